@@ -1,0 +1,3 @@
+"""Tree-based econometrics."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,5 @@
+"""The error that every layer raises for input it cannot use."""
+
+
+class InputError(ValueError):
+    """Data, a formula or an argument that cannot be used. The message names the cause."""

@@ -1,0 +1,216 @@
+"""From a formula and data, or from arrays, to a `Sample`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import patsy
+
+from rfprobit.design import rows as row_arguments
+from rfprobit.design.arrays import join_arrays
+from rfprobit.design.design import Design
+from rfprobit.design.factors import Factors
+from rfprobit.design.formula import Factor, Term, left_side, right_side
+from rfprobit.design.sample import Sample
+from rfprobit.design.table import Table, by_name
+from rfprobit.design.values import Values, factorize, tidy
+from rfprobit.errors import InputError
+
+
+@dataclass(frozen=True)
+class _Model:
+    outcome: Factor
+    terms: tuple[Term, ...]
+    formula: str | None = None
+    # The names of an array's columns, if new data may be matched by position.
+    positions: tuple[str, ...] = ()
+    regressors: tuple[Term, ...] | None = None
+    regressor_formula: str | None = None
+    constant: bool = True
+
+    @property
+    def covariates(self) -> list[Factor]:
+        return [factor for term in self.terms + (self.regressors or ()) for factor in term]
+
+
+def sample_from_formula(
+    formula: str,
+    data: Any,
+    *,
+    kind: str,
+    env: patsy.EvalEnvironment,
+    subset: Any = None,
+    missing: str = "drop",
+    weights: Any = None,
+    groups: Any = None,
+    regressors: str | None = None,
+) -> Sample:
+    """The estimation sample of a formula. `kind` is "binary", "classes", "numeric" or "auto"."""
+    if not isinstance(formula, str):
+        raise InputError(f"formula must be text such as 'y ~ x', not {type(formula).__name__}.")
+    table = by_name(data)
+    factors = Factors(table, env)
+    outcome = left_side(formula, table.names)
+    reserved = factors.variables(outcome) + _columns_behind(table, weights, groups)
+    terms, _ = right_side(formula, table.names, reserved)
+    linear, constant = _regressor_terms(regressors, table, reserved)
+    model = _Model(outcome, terms, formula, (), linear, regressors, constant)
+    return _sample(model, table, factors, kind, missing, subset, weights, groups)
+
+
+def sample_from_arrays(
+    endog: Any,
+    exog: Any,
+    *,
+    kind: str,
+    missing: str = "drop",
+    weights: Any = None,
+    groups: Any = None,
+    regressors: Any = None,
+) -> Sample:
+    """The estimation sample of an outcome and its covariates, as arrays or pandas objects."""
+    text = regressors if isinstance(regressors, str) else None
+    table, outcome, names, extra = join_arrays(
+        endog, exog, None if text is not None else regressors
+    )
+    reserved = (outcome, *(name for name in (weights, groups) if isinstance(name, str)))
+    linear, constant = _regressor_terms(text, table, reserved)
+    if extra:
+        linear = _plain_terms(extra)
+    terms = _plain_terms(tuple(name for name in names if name not in reserved))
+    positions = tuple(name for name in table.names if name not in reserved)
+    model = _Model(Factor(outcome, True), terms, None, positions, linear, text, constant)
+    factors = Factors(table, patsy.EvalEnvironment([{}]))
+    if not any(isinstance(a, pd.Series | pd.DataFrame) for a in (endog, exog)):
+        # Plain arrays have no index to align on.
+        weights, groups = (a.array if isinstance(a, pd.Series) else a for a in (weights, groups))
+    return _sample(model, table, factors, kind, missing, None, weights, groups)
+
+
+def _sample(
+    model: _Model,
+    table: Table,
+    factors: Factors,
+    kind: str,
+    missing: str,
+    subset: Any,
+    weights: Any,
+    groups: Any,
+) -> Sample:
+    _check_option("kind", kind, ("binary", "classes", "numeric", "auto"))
+    _check_option("missing", missing, ("drop", "raise"))
+    _check_roles(model, factors, weights, groups)
+
+    # Rows are chosen first, so that nothing in the others can matter.
+    used = np.ones(len(table), bool) if subset is None else row_arguments.select(subset, table)
+    if weights is not None:
+        weights = row_arguments.read_weights(row_arguments.aligned(weights, table, "weights")[used])
+        used[used] = weights != 0
+        weights = weights[weights != 0]
+    if groups is not None:
+        groups = tidy(row_arguments.aligned(groups, table, "groups")[used], "groups")
+    if not used.any():
+        cause = "subset and weights leave none" if len(table) else "the data are empty"
+        raise InputError(f"There are no rows to fit: {cause}.")
+    chosen = table if used.all() else table.take(np.flatnonzero(used))
+
+    gaps = row_arguments.Gaps(len(chosen))
+    for name, values in (("weights", weights), ("groups", groups)):
+        if values is not None:
+            gaps.add(name, values)
+    text = {model.outcome.text} if kind == "binary" else set()
+    factors.read(chosen, [model.outcome, *model.covariates], gaps, text)
+    gaps.check(missing)
+    factors.compute(gaps)
+    gaps.check(missing)
+    rows: Any = ~gaps.incomplete if gaps.counts else slice(None)
+    used[used] = ~gaps.incomplete
+    index = chosen.index[rows] if gaps.counts else chosen.index
+
+    def matrix(design: Design) -> np.ndarray:
+        return design.assemble(factors.cells, range(len(design.columns)), len(index), rows)
+
+    outcome, y = factors.outcome(model.outcome, rows, kind, model.regressors is not None)
+    design = factors.design(model.terms, rows, model.formula, model.positions)
+    linear = None
+    if model.regressors is not None:
+        linear = factors.design(
+            model.regressors, rows, model.regressor_formula, model.positions, linear=True
+        )
+    return Sample(
+        design=design,
+        outcome=outcome,
+        x=matrix(design),
+        y=outcome.encode(y),
+        index=index,
+        used=used,
+        input_index=table.index,
+        n_missing=len(chosen) - len(index),
+        weights=None if weights is None else row_arguments.mean_one(weights[rows]),
+        groups=None if groups is None else factorize(groups[rows])[0],
+        regressors=linear,
+        z=None if linear is None else matrix(linear),
+        constant=model.constant,
+        cells=_own_cells(factors.cells, rows, design, linear),
+    )
+
+
+def _own_cells(
+    cells: dict[str, Values], rows: Any, design: Design, linear: Design | None
+) -> dict[str, Values | int]:
+    """Copy the variables, but for those that the matrix holds as they are."""
+    in_matrix = {
+        column.variables[0]: j
+        for j, column in enumerate(design.columns)
+        if column.is_variable and column.kind == "number" and not column.origin
+    }
+    return {
+        name: in_matrix[name] if name in in_matrix else tidy(cells[name][rows], name).copy()
+        for name in design.variables + (linear.variables if linear else ())
+    }
+
+
+def _columns_behind(table: Table, *arguments: Any) -> tuple[str, ...]:
+    names = (row_arguments.column_behind(argument, table) for argument in arguments)
+    return tuple(name for name in names if name is not None)
+
+
+def _plain_terms(names: tuple[str, ...]) -> tuple[Term, ...]:
+    return tuple((Factor(name, True),) for name in names)
+
+
+def _regressor_terms(
+    text: Any, table: Table, reserved: tuple[str, ...]
+) -> tuple[tuple[Term, ...] | None, bool]:
+    if text is None:
+        return None, True
+    if not isinstance(text, str) or not text.strip() or "~" in text.partition("(")[0]:
+        raise InputError("regressors must be the right side of a formula, such as 'a + b'.")
+    terms, constant = right_side(text, table.names, reserved)
+    if not terms and not constant:
+        raise InputError(f"regressors={text!r} leaves nothing to fit. Name at least one variable.")
+    return terms, constant
+
+
+def _check_option(name: str, value: Any, allowed: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f"{name} must be {' or '.join(map(repr, allowed))}, not {value!r}.")
+
+
+def _check_roles(model: _Model, factors: Factors, weights: Any, groups: Any) -> None:
+    if not model.terms and model.regressors is None:
+        raise InputError("The model has no variable to split on. Give it at least one covariate.")
+    covariates = {name for factor in model.covariates for name in factors.variables(factor)}
+    # Some of the outcome's variables may be covariates, as in I(after - before) ~ before.
+    if covariates.issuperset(factors.variables(model.outcome)):
+        raise InputError(
+            f"The outcome {model.outcome.text!r} is also among the covariates, where it would "
+            "predict itself. Remove it from them."
+        )
+    for role, name in (("weights", weights), ("groups", groups)):
+        if isinstance(name, str) and name in covariates:
+            raise InputError(
+                f"{name!r} gives the {role} and is also a covariate. Remove it from the formula "
+                f"or, if both are meant, pass {role} as an array."
+            )

@@ -1,0 +1,108 @@
+"""Arguments that have one value a row: `subset`, `weights` and `groups`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rfprobit.design.table import Table, listed, vector
+from rfprobit.design.values import Values, as_floats, is_missing, tidy
+from rfprobit.design.variable import Variable
+from rfprobit.errors import InputError
+
+
+def aligned(argument: Any, table: Table, what: str) -> Any:
+    """A column name, a Series or an array, as an array in the order of the table's rows."""
+    if isinstance(argument, str):
+        return table[argument]
+    if isinstance(argument, pd.Series) and not argument.index.equals(table.index):
+        unique = argument.index.is_unique and argument.index.nlevels == table.index.nlevels
+        rows = argument.index.get_indexer(table.index) if unique else None
+        if rows is None or (rows < 0).any():
+            raise InputError(
+                f"The index of {what} does not match the data's. Align them, or pass "
+                f"{what}.to_numpy() to match the rows by position."
+            )
+        argument = argument.iloc[rows]
+    values = vector(argument, what)
+    if len(values) != len(table):
+        raise InputError(
+            f"{what} has {len(values):,} values, but the data have {len(table):,} rows."
+        )
+    return values
+
+
+def column_behind(argument: Any, table: Table) -> str | None:
+    """The column that an argument names, or that it is, as `data["w"]` is."""
+    if isinstance(argument, str):
+        return argument
+    name = argument.name if isinstance(argument, pd.Series) else None
+    return name if isinstance(name, str) and name in table else None
+
+
+def select(subset: Any, table: Table) -> np.ndarray:
+    """A mask over the table's rows, from a mask or from index labels."""
+    if not pd.api.types.is_list_like(subset):
+        raise InputError("subset must be a boolean mask or a list of index labels.")
+    labels = subset if hasattr(subset, "dtype") else list(subset)
+    if pd.api.types.infer_dtype(labels, skipna=True) == "boolean" or (
+        str(getattr(labels, "dtype", "")) == "Boolean"
+    ):
+        return as_floats(tidy(aligned(labels, table, "subset"), "subset")) == 1
+    labels = pd.Index(labels)
+    index = (
+        table.index if labels.nlevels == table.index.nlevels else table.index.get_level_values(0)
+    )
+    unknown = labels[~labels.isin(index)]
+    if len(unknown):
+        raise InputError(f"subset has labels that are not in the data's index: {listed(unknown)}.")
+    if labels.has_duplicates and index.is_unique:
+        raise InputError("subset repeats index labels. If it is a 0/1 mask, use .astype(bool).")
+    return index.isin(labels)
+
+
+def read_weights(raw: Any) -> np.ndarray:
+    table = Table(["weights"], lambda _: raw, pd.RangeIndex(len(raw)))
+    try:
+        weights = as_floats(Variable("weights", "number").read(table))
+    except InputError:
+        raise InputError(f"weights must be numbers, but they begin {listed(raw[:3])}.") from None
+    bad = (weights < 0) | np.isinf(weights)
+    if bad.any():
+        raise InputError(
+            f"weights must be finite and not negative, but {bad.sum():,} are not: "
+            f"{listed(weights[bad][:3])}."
+        )
+    return weights
+
+
+def mean_one(weights: np.ndarray) -> np.ndarray:
+    weights = weights / weights.max()  # so that the sum cannot overflow
+    return weights / weights.mean()
+
+
+class Gaps:
+    """Which rows are complete so far, and what made the others incomplete."""
+
+    def __init__(self, n_rows: int) -> None:
+        self.incomplete = np.zeros(n_rows, dtype=bool)
+        self.counts: dict[str, int] = {}
+
+    def add(self, name: str, values: Values, rows: Any = ...) -> None:
+        missing = is_missing(values)
+        count = int(np.count_nonzero(missing))
+        if count:
+            self.counts[name] = count
+            self.incomplete[rows] |= missing
+
+    def check(self, missing: str) -> None:
+        if missing == "raise" and self.counts:
+            raise InputError(
+                f"There are missing values in {self._worst()}. Fill them, or pass missing='drop'."
+            )
+        if self.incomplete.all():
+            raise InputError(f"No complete row is left: values are missing in {self._worst()}.")
+
+    def _worst(self) -> str:
+        worst = sorted(self.counts.items(), key=lambda item: -item[1])[:8]
+        return ", ".join(f"{name!r} ({n:,} row{'s' * (n > 1)})" for name, n in worst)

@@ -1,0 +1,38 @@
+"""The estimation sample."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from rfprobit.design.design import Design
+from rfprobit.design.outcome import Outcome
+from rfprobit.design.values import Values
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sample:
+    """Complete, checked arrays on the estimation rows; none shares memory with the user's data."""
+
+    design: Design
+    outcome: Outcome
+    x: np.ndarray
+    y: np.ndarray
+    index: pd.Index
+    used: np.ndarray
+    input_index: pd.Index
+    n_missing: int
+    weights: np.ndarray | None
+    groups: np.ndarray | None
+    regressors: Design | None
+    z: np.ndarray | None
+    constant: bool
+    # Each variable's values or, where `x` holds them as they are, the number of that row of `x`.
+    cells: Mapping[str, Values | int] = field(default_factory=dict)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The user's variables, cleaned. Assign whole columns only: it holds views of `x`."""
+        columns = {name: self.x[v] if isinstance(v, int) else v for name, v in self.cells.items()}
+        return pd.DataFrame(columns, index=self.index, copy=False)

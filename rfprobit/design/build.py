@@ -12,6 +12,7 @@ from rfprobit.design.arrays import join_arrays
 from rfprobit.design.design import Design
 from rfprobit.design.factors import Factors
 from rfprobit.design.formula import Factor, Term, left_side, right_side
+from rfprobit.design.outcome import keeps_text
 from rfprobit.design.sample import Sample
 from rfprobit.design.table import Table, by_name
 from rfprobit.design.values import Values, factorize, tidy
@@ -119,7 +120,8 @@ def _sample(
     for name, values in (("weights", weights), ("groups", groups)):
         if values is not None:
             gaps.add(name, values)
-    text = {model.outcome.text} if kind == "binary" else set()
+    name = model.outcome.text
+    text = {name} if model.outcome.plain and keeps_text(chosen[name], name, kind) else set()
     factors.read(chosen, [model.outcome, *model.covariates], gaps, text)
     gaps.check(missing)
     factors.compute(gaps)

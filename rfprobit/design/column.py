@@ -144,9 +144,13 @@ def describe(
 def positions(values: Values, known: dict[Any, int], name: str) -> np.ndarray:
     """Each value's position among the known levels, NaN where it is missing."""
     codes, labels = factorize(values)
-    found = [known[label] if label in known else _respelt(label, known) for label in labels]
-    unseen = [label for label, position in zip(labels, found, strict=True) if position is None]
-    if unseen:
+    found = [known.get(label) for label in labels]
+    for i, label in enumerate(labels):
+        if found[i] is None:
+            found[i] = _respelt(label, known)
+        if found[i] is not None:
+            continue
+        unseen = [other for other in labels[i:] if other not in known]
         raise InputError(
             f"{name!r} has values that were not seen in fitting: {listed(unseen)}. "
             f"Drop or recode those rows; the known levels are {listed(known)}."

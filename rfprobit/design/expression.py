@@ -55,6 +55,9 @@ class Expression:
         first = outputs[0][present]
         ranks = first.codes if isinstance(first, pd.Categorical) else first
         singles = {0, len(present) - 1, int(ranks.argmin()), int(ranks.argmax())}
+        for name in self.code.variables:
+            # A filled gap may be the only row to show it, as in x.fillna(x.mean()).
+            singles.add(int(is_missing(cells[name])[present].argmax()))
         for rows in [*(present[[i]] for i in singles), present[:200][::-2]]:
             try:
                 alone = self.evaluate({name: cells[name][rows] for name in self.code.variables})

@@ -9,9 +9,12 @@ import pandas as pd
 from rfprobit.design.column import MAX_LEVELS, positions
 from rfprobit.design.expression import Expression
 from rfprobit.design.table import Table, by_name, has_names, listed, vector
-from rfprobit.design.values import Values, as_floats, check_finite, factorize, kind_of
+from rfprobit.design.text import interpret
+from rfprobit.design.values import Values, as_floats, check_finite, factorize, kind_of, tidy
 from rfprobit.design.variable import Variable
 from rfprobit.errors import InputError
+
+_MAX_SPELT_CLASSES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,17 @@ class Outcome:
         classes = pd.Series(list(self.classes), dtype=self.dtype)
         taken = classes.array.take(np.nan_to_num(codes, nan=-1).astype(np.intp), allow_fill=True)
         return pd.Series(taken, index=index, name=self.name)
+
+
+def keeps_text(raw: Any, name: str, kind: str) -> bool:
+    """Whether an outcome such as "1", "2", "3" names classes, and is not numbers read as text."""
+    if kind in ("binary", "numeric") or isinstance(raw, pd.Categorical):
+        return kind == "binary"
+    values = tidy(raw, name)
+    if not isinstance(values, pd.Categorical):
+        return False
+    interpret(values, name)  # for its errors: a stray "n/a" among numbers is no class
+    return kind == "classes" or len(values.categories) <= _MAX_SPELT_CLASSES
 
 
 def find_classes(

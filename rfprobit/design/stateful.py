@@ -23,7 +23,7 @@ class Stateful:
             self.state = vars(transform)
         vars(transform).update(self.state)
         if not finite.any():
-            return first
+            return np.where(np.isinf(first), np.inf, np.nan)
         result = np.asarray(transform.transform(*args, **kwargs), dtype=float)
         full = np.full((len(first), *result.shape[1:]), np.nan)
         full[finite] = result

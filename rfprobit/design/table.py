@@ -54,7 +54,7 @@ def by_name(data: Any) -> Table:
     if isinstance(data, np.ndarray) and data.dtype.names:
         return _from_mapping({name: data[name] for name in data.dtype.names})
     raise InputError(
-        f"The data must have named columns, as a DataFrame or a dict has; got {type(data).__name__}."
+        f"The data must be a DataFrame or a dict of named columns, not {type(data).__name__}."
     )
 
 

@@ -25,7 +25,7 @@ def tidy(raw: Any, name: str) -> Values:
     """Give a column one of the types in `Values`. Text becomes a categorical."""
     dtype = raw.dtype
     if isinstance(raw, np.ndarray) and dtype.kind in "fiub":
-        return raw
+        return raw if dtype.isnative else raw.astype(dtype.newbyteorder())
     if isinstance(raw, pd.arrays.NumpyExtensionArray) and dtype.kind != "O":
         return tidy(np.asarray(raw), name)
     if isinstance(raw, pd.Categorical):
@@ -154,6 +154,9 @@ def _typed(items: list[Any]) -> Values | None:
     if all_are(*_NUMBER_TYPES) and not (items and all_are(np.timedelta64)):
         array = np.array(items)
         return array.astype(float) if array.dtype.kind == "O" else array
+    if all(type(item) is datetime.date for item in items):
+        # In seconds, as nanoseconds reach back only to 1677.
+        return pd.DatetimeIndex(np.array(items, "M8[s]")).array
     if all_are(datetime.date, np.datetime64):
         zones = {getattr(item, "tzinfo", None) for item in items}
         return pd.to_datetime(items, utc=len(zones) > 1).array

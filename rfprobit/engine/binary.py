@@ -1,0 +1,92 @@
+"""The criterion of the random forest probit: the penalised likelihood of the two children."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .criterion import Workspace
+from .histogram import fill_histogram, score_every_cut, score_hull_cuts
+from .jit import inlined
+from .likelihood import TABLE_SIZE, Likelihood, maximise
+
+_LAST_STEP = 1e-4
+
+
+@inlined
+def _counts(stat: int) -> tuple[int, int]:
+    return stat >> 32, stat & 0xFFFFFFFF
+
+
+@inlined
+def _is_small(stat: int) -> bool:
+    n1, n0 = _counts(stat)
+    return max(n1, n0) < TABLE_SIZE
+
+
+@inlined
+def _position(stat: int) -> np.uint64:
+    n1, n0 = _counts(stat)
+    return np.uint64(n1 * TABLE_SIZE + n0)
+
+
+@inlined
+def _node_score(criterion: "BinaryLikelihood", stat: int) -> float:
+    if _is_small(stat):
+        return criterion.table[_position(stat)]
+    n1, n0 = _counts(stat)
+    return maximise(criterion.likelihood, float(n1), float(n0), _LAST_STEP)[1]
+
+
+class BinaryLikelihood(NamedTuple):
+    """A statistic is n1 * 2**32 + n0, so that a row costs one addition. Sums are (n0, n1)."""
+
+    y: np.ndarray  # uint8
+    likelihood: Likelihood
+    table: np.ndarray
+
+    def sizes(self) -> tuple[type, int, int]:
+        return np.int64, 2, 0
+
+    def summarise(
+        self, rows: np.ndarray, counts: np.ndarray, work: Workspace, sums: np.ndarray
+    ) -> tuple[int, float]:
+        total = 0
+        for i in range(len(rows)):
+            stat = np.int64(counts[rows[i]]) << (32 * self.y[rows[i]])
+            work.stats[i] = stat
+            total += stat
+        work.total[0] = total
+        n1, n0 = _counts(total)
+        sums[0], sums[1] = n0, n1
+        return n0 + n1, float(min(n0, n1))
+
+    def response(self, work: Workspace, i: int, row: int) -> tuple[float, float]:
+        n1, n0 = _counts(work.stats[i])
+        return float(n0 + n1), float(n1)
+
+    def score_cuts(
+        self,
+        work: Workspace,
+        rows: np.ndarray,
+        slots: np.ndarray,
+        n_slots: int,
+        first: int,
+        last: int,
+    ) -> float:
+        left = fill_histogram(work, slots, n_slots, first, last)
+        if _is_small(work.total[0]):
+            return score_every_cut(self, work, left, first, last)
+        return score_hull_cuts(self, work, left, first, last)
+
+    def unsplit_score(self, work: Workspace) -> float:
+        return _node_score(self, work.total[0])
+
+    def unpack(self, stat: int) -> Any:
+        return _counts(stat)
+
+    def pair_score(self, left: int, total: int) -> float:
+        position = _position(left)
+        return self.table[position] + self.table[_position(total) - position]
+
+    def costly_pair_score(self, left: int, total: int) -> float:
+        return _node_score(self, left) + _node_score(self, total - left)

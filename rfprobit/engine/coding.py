@@ -1,0 +1,102 @@
+"""Columns as ranks, which is all that growing a tree needs of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import inlined, kernel
+from .threads import in_order, spans
+
+
+class Coded(NamedTuple):
+    """Rank codes. Each column uses the narrowest of three views of the same memory."""
+
+    narrow: np.ndarray  # uint8
+    medium: np.ndarray  # uint16
+    wide: np.ndarray  # uint32
+    n_codes: np.ndarray
+    nominal: np.ndarray  # whether the codes are unordered levels
+    cuts: np.ndarray  # cuts[j, c] lies between the values of codes c and c + 1
+
+
+def code_columns(x: np.ndarray, n_levels: np.ndarray, max_bins: int | None, n_jobs: int) -> Coded:
+    """Code `x`, which has a column in each row. `n_levels` is 0 for columns that are ordered."""
+    n_columns, n_rows = x.shape
+    max_codes = min(max_bins or n_rows, n_rows)
+    # Pages that a narrow column leaves untouched take no memory.
+    wide = np.empty((n_columns, n_rows + 7), np.uint32)
+    coded = Coded(
+        wide.view(np.uint8),
+        wide.view(np.uint16),
+        wide,
+        n_levels.astype(np.int64),
+        n_levels > 0,
+        np.empty((n_columns, max_codes)),
+    )
+
+    def code(columns: slice) -> None:
+        for j in range(columns.start, columns.stop):
+            if coded.nominal[j]:
+                codes = x[j]
+            else:
+                codes = np.empty(n_rows, np.uint32)
+                coded.n_codes[j] = _rank(x[j], x[j].argsort(), codes, coded.cuts[j])
+            coded[_width(coded.n_codes[j])][j, :n_rows] = codes
+
+    list(in_order(code, spans(n_columns, 1 + 30_000 // n_rows), n_jobs))
+    return coded
+
+
+@inlined
+def _width(n_codes: int) -> int:
+    return int(n_codes > 1 << 8) + int(n_codes > 1 << 16)
+
+
+@kernel
+def _rank(values: np.ndarray, order: np.ndarray, codes: np.ndarray, cuts: np.ndarray) -> int:
+    """Give each distinct value a code or, if there are too many, bins of about equal count."""
+    n_rows, max_codes = len(values), len(cuts)
+    distinct_left = 1
+    for i in range(1, n_rows):
+        distinct_left += values[order[i]] != values[order[i - 1]]
+    code, bin_start, i = 0, 0, 0
+    while i < n_rows:
+        value = values[order[i]]
+        end = i + 1
+        while end < n_rows and values[order[end]] == value:
+            end += 1
+        codes_left = max_codes - 1 - code
+        # Measuring to the middle of the run gives a heap of equal values a bin of its own.
+        full = ((i + end) / 2 - bin_start) * (codes_left + 1) > n_rows - bin_start
+        if i > 0 and codes_left > 0 and (full or distinct_left <= codes_left):
+            below = values[order[i - 1]]
+            middle = below / 2 + value / 2
+            cuts[code] = middle if below <= middle < value else below
+            code, bin_start = code + 1, i
+        for k in range(i, end):
+            codes[order[k]] = code
+        distinct_left -= 1
+        i = end
+    return code + 1
+
+
+@inlined
+def gather_codes(coded: Coded, column: int, rows: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
+    """Copy the codes of `rows` into `keys`, and return the least and the greatest."""
+    width = _width(coded.n_codes[column])
+    if width == 0:
+        return _gather(coded.narrow[column], rows, keys)
+    if width == 1:
+        return _gather(coded.medium[column], rows, keys)
+    return _gather(coded.wide[column], rows, keys)
+
+
+@inlined
+def _gather(codes: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
+    low, high = 1 << 32, 0
+    for i in range(len(rows)):
+        key = np.int64(codes[rows[i]])
+        keys[i] = key
+        low = key if key < low else low
+        high = key if key > high else high
+    return low, high

@@ -1,0 +1,147 @@
+"""The one grower: Algorithm 1 of Zhang (2024), for any criterion."""
+
+import numpy as np
+
+from .bits import LANES
+from .coding import Coded
+from .criterion import Criterion, Workspace, summarise, unsplit_score
+from .jit import inlined, kernel
+from .resample import random_word
+from .slots import SLOTS_PER_ROW
+from .split import UNLIMITED, Rules, draw_column, find_split, mark_right_levels, partition
+from .trees import NODE, Trees
+
+
+def grow(
+    coded: Coded, criterion: Criterion, rules: Rules, counts: np.ndarray, seeds: np.ndarray
+) -> Trees:
+    """Grow a tree for each seed, on the sample that the same row of `counts` gives."""
+    n_trees, n_rows = counts.shape
+    stat_type, n_sums, n_scratch = criterion.sizes()
+    # Room for the largest possible trees. Memory is taken only as it is written to.
+    room = n_trees * 2 * min(n_rows, rules.maxnode, 2 ** min(rules.maxdepth, 32))
+    level_words = (int(coded.n_codes[coded.nominal].max(initial=0)) + 63) // 64
+    trees = Trees(
+        roots=np.zeros(n_trees + 1, np.int64),
+        nodes=np.empty(room, NODE),
+        level_sets=np.empty(room // 2 * level_words, np.uint64),
+        draws=np.empty(room, np.uint32),
+        gain=np.empty(room, np.float32),
+        sums=np.empty((room, n_sums)),
+    )
+    work = _workspace(coded, n_rows, stat_type, n_scratch)
+    n_words = _grow_trees(coded, criterion, rules, counts, seeds, work, trees)
+    trees.level_sets.resize(n_words, refcheck=False)
+    for array in (trees.nodes, trees.draws, trees.gain, trees.sums):
+        array.resize((trees.roots[-1], *array.shape[1:]), refcheck=False)
+    return trees
+
+
+def _workspace(coded: Coded, n_rows: int, stat_type: type, n_scratch: int) -> Workspace:
+    n_codes = int(coded.n_codes.max(initial=1))
+    n_slots = max(min(n_codes, SLOTS_PER_ROW * n_rows), LANES) + 2
+    n_words = n_codes // 64 + 1
+    return Workspace(
+        rows=np.empty((2, n_rows + 1), np.uint32),
+        keys=np.empty((2, n_rows + LANES), np.uint32),
+        slots=np.empty((2, n_rows), np.uint32),
+        stats=np.empty(n_rows, stat_type),
+        total=np.empty(1, stat_type),
+        histogram=np.zeros(n_slots, stat_type),
+        tally=np.zeros(n_slots, np.uint32),
+        running=np.empty(n_slots, stat_type),
+        hull=np.empty((2, n_slots), np.uint32),
+        scores=np.empty(n_slots),
+        order=np.empty(max(n_rows, n_slots), np.uint32),
+        words=np.zeros(n_words, np.uint64),
+        top_words=np.zeros(n_words // 64 + 1, np.uint64),
+        ones_before=np.empty(n_words, np.uint32),
+        level_sums=np.zeros((n_slots if coded.nominal.any() else 0, 2)),
+        columns=np.empty(len(coded.n_codes), np.int64),
+        swaps=np.empty(len(coded.n_codes), np.int64),
+        pending=np.empty((2 * n_rows + 1, 5), np.int64),
+        scratch=np.zeros(n_scratch),
+    )
+
+
+@kernel
+def _grow_trees(
+    coded: Coded,
+    criterion: Criterion,
+    rules: Rules,
+    all_counts: np.ndarray,
+    seeds: np.ndarray,
+    work: Workspace,
+    trees: Trees,
+) -> int:
+    """Fill `trees`. Returns the number of words used in `trees.level_sets`."""
+    n_nodes, n_words = 0, 0
+    for tree in range(len(seeds)):
+        counts, root = all_counts[tree], n_nodes
+        n_rows = _start_tree(counts, rules, seeds[tree], work)
+        _queue(work.pending[0], root, 0, n_rows, 0, seeds[tree])
+        head, tail, n_nodes = 0, 1, n_nodes + 1
+        while head < tail:
+            # Both orders give the same tree unless maxnode stops it; depth first suits the cache.
+            if rules.maxnode == UNLIMITED:
+                tail -= 1
+                job = work.pending[tail]
+            else:
+                job = work.pending[head]
+                head += 1
+            at, start, stop, depth, seed = job[0], job[1], job[2], job[3], np.uint64(job[4])
+            rows, node = work.rows[depth & 1, start:stop], trees.nodes[at]
+            draws, scale = summarise(criterion, rows, counts, work, trees.sums[at])
+            node.threshold, node.left, node.column, node.nominal = np.inf, at, 0, 0
+            trees.draws[at], trees.gain[at] = draws, 0.0
+            n_leaves = (n_nodes - root + 1) // 2
+            if (
+                scale == 0
+                or draws < max(rules.minsize, 2 * rules.minleaf)
+                or depth >= rules.maxdepth
+                or n_leaves >= rules.maxnode
+            ):
+                continue
+            column, cut, buffer, score = find_split(
+                coded, criterion, rules, rows, counts, scale, seed, work
+            )
+            if column < 0:
+                continue
+            keys, slots = work.keys[buffer], work.slots[buffer]
+            n_left, code = partition(rows, keys, slots, cut, work.rows[1 - depth & 1, start:stop])
+            node.left, node.column, node.nominal = n_nodes, column, coded.nominal[column]
+            trees.gain[at] = score - unsplit_score(criterion, work)
+            if coded.nominal[column]:
+                node.threshold = n_words
+                level_set = trees.level_sets[n_words : n_words + (coded.n_codes[column] + 63) // 64]
+                mark_right_levels(rows, counts, keys, slots, cut, level_set)
+                n_words += len(level_set)
+            else:
+                node.threshold = coded.cuts[column, code]
+            middle = start + n_left
+            _queue(work.pending[tail], n_nodes, start, middle, depth + 1, random_word(seed, 0))
+            _queue(work.pending[tail + 1], n_nodes + 1, middle, stop, depth + 1, random_word(seed, 1))
+            n_nodes, tail = n_nodes + 2, tail + 2
+        trees.roots[tree + 1] = n_nodes
+    return n_words
+
+
+@inlined
+def _start_tree(counts: np.ndarray, rules: Rules, seed: np.uint64, work: Workspace) -> int:
+    """List the rows that were drawn, and put first the columns that the tree may use."""
+    n_columns = len(work.columns)
+    for column in range(n_columns):
+        work.columns[column] = column
+    if rules.n_allowed < n_columns:
+        for k in range(rules.n_allowed):
+            draw_column(work.columns, k, n_columns, ~seed)
+    n_rows = 0
+    for row in range(len(counts)):
+        work.rows[0, np.uint64(n_rows)] = row
+        n_rows += counts[row] > 0
+    return n_rows
+
+
+@inlined
+def _queue(job: np.ndarray, node: int, start: int, stop: int, depth: int, seed: np.uint64) -> None:
+    job[0], job[1], job[2], job[3], job[4] = node, start, stop, depth, np.int64(seed)

@@ -1,0 +1,130 @@
+"""The penalised likelihood of one node, maximised over its index.
+
+A node with n1 events and n0 non-events has the likelihood n1 log F(b) + n0 log(1 - F(b)), less
+the penalty l2 (b - centre)^2 + l1 |b - centre|. Compiled code reads both logarithms from
+piecewise polynomials that agree with them to rounding error: that is several times faster than
+the special functions, and one compilation serves every link.
+"""
+
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import inlined, kernel
+from .links import LINKS
+
+MIN_PENALTY = 1e-12
+_REACH = 50.0  # no optimum lies further out, given MIN_PENALTY
+_PIECES_PER_UNIT = 64
+_DEGREE = 5
+_N_STARTS = 2048
+TABLE_SIZE = 192  # nodes with fewer events and fewer non-events than this are looked up
+
+
+class Likelihood(NamedTuple):
+    pieces: np.ndarray  # [piece, outcome, power]
+    starts: np.ndarray  # quantiles of F, from which Newton's method sets out
+    l2: float
+    l1: float
+    center: float
+    prior_events: float  # imaginary rows that act much as the penalty does
+    prior_size: float
+
+
+@cache
+def link_pieces(link: str) -> np.ndarray:
+    """Polynomials through log(1 - F) and log F at the Chebyshev points of each piece."""
+    middles = (np.arange(2 * _REACH * _PIECES_PER_UNIT) + 0.5) / _PIECES_PER_UNIT - _REACH
+    points = np.polynomial.chebyshev.chebpts1(_DEGREE + 1) / 2
+    index = middles[:, None] + points / _PIECES_PER_UNIT
+    logs = np.stack([LINKS[link].log_sf(index), LINKS[link].log_cdf(index)], axis=1)
+    level = logs[..., :1]  # taken out first, so that the slopes keep their digits
+    pieces = np.einsum("ijk,lk->ijl", logs - level, np.linalg.inv(np.vander(points)[:, ::-1]))
+    pieces[..., :1] += level
+    return np.ascontiguousarray(pieces * float(_PIECES_PER_UNIT) ** np.arange(_DEGREE + 1))
+
+
+@cache
+def _starts(link: str) -> np.ndarray:
+    return LINKS[link].quantile(np.clip(np.linspace(0, 1, _N_STARTS + 1), 1e-4, 1 - 1e-4))
+
+
+@lru_cache(maxsize=256)
+def penalised_likelihood(link: str, penalty: float, kind: str, center: float) -> Likelihood:
+    law, at = LINKS[link], np.array(center)
+    information = np.exp(2 * law.log_pdf(at) - law.log_cdf(at) - law.log_sf(at))
+    size = float(2 * penalty / information if kind == "l2" else penalty)
+    l2, l1 = (penalty, 0.0) if kind == "l2" else (0.0, penalty)
+    events = size * float(law.cdf(at))
+    return Likelihood(link_pieces(link), _starts(link), l2, l1, center, events, size)
+
+
+@lru_cache(maxsize=32)
+def small_node_table(link: str, penalty: float, kind: str, center: float) -> np.ndarray:
+    """The best index ([0]) and its likelihood ([1]) at position n1 * TABLE_SIZE + n0."""
+    n1, n0 = np.divmod(np.arange(TABLE_SIZE**2, dtype=np.float64), TABLE_SIZE)
+    table = np.empty((2, TABLE_SIZE**2))
+    likelihood = penalised_likelihood(link, penalty, kind, center)
+    maximise_each(likelihood, np.column_stack([n0, n1]), np.empty((2, 0)), table)
+    return table
+
+
+@inlined
+def log_likelihood(pieces: np.ndarray, n1: float, n0: float, index: float) -> tuple[float, ...]:
+    """The unpenalised likelihood at `index`, its slope and its curvature."""
+    piece = min(max(int((index + _REACH) * _PIECES_PER_UNIT), 0), len(pieces) - 1)
+    t = index + (_REACH - (piece + 0.5) / _PIECES_PER_UNIT)
+    no, yes = pieces[piece, 0], pieces[piece, 1]
+    c0, c1, c2 = n0 * no[0] + n1 * yes[0], n0 * no[1] + n1 * yes[1], n0 * no[2] + n1 * yes[2]
+    c3, c4, c5 = n0 * no[3] + n1 * yes[3], n0 * no[4] + n1 * yes[4], n0 * no[5] + n1 * yes[5]
+    tt = t * t
+    value = c0 + t * c1 + tt * (c2 + t * c3 + tt * (c4 + t * c5))
+    slope = c1 + t * 2 * c2 + tt * (3 * c3 + t * 4 * c4 + tt * 5 * c5)
+    return value, slope, 2 * c2 + t * 6 * c3 + tt * (12 * c4 + t * 20 * c5)
+
+
+@inlined
+def maximise(node: Likelihood, n1: float, n0: float, last_step: float) -> tuple[float, float]:
+    """The best index and the penalised likelihood there, by Newton's method.
+
+    It ends on a step shorter than `last_step`, which leaves an error of about that squared in
+    the index, and that cubed a row in the likelihood.
+    """
+    pull = 0.0
+    if node.l1 > 0:
+        value, slope, _ = log_likelihood(node.pieces, n1, n0, node.center)
+        if abs(slope) <= node.l1:
+            return node.center, value
+        pull = node.l1 if slope > 0 else -node.l1
+    position = (n1 + node.prior_events) / (n1 + n0 + node.prior_size) * _N_STARTS
+    below = min(max(int(position), 0), _N_STARTS - 1)
+    index = node.starts[below] + (position - below) * (node.starts[below + 1] - node.starts[below])
+    value = 0.0
+    for _ in range(500):
+        value, slope, curvature = log_likelihood(node.pieces, n1, n0, index)
+        distance = index - node.center
+        slope -= 2 * node.l2 * distance + pull
+        step = slope / abs(2 * node.l2 - curvature)
+        value += slope * step / 2 - distance * (node.l2 * distance + pull)
+        if abs(step) < last_step:
+            return index + step, value
+        index += min(max(step, -0.5), 0.5)
+    return index, value
+
+
+@kernel
+def maximise_each(node: Likelihood, sums: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
+    """Fill the rows that `out` has of a `small_node_table`, for each (n0, n1) in `sums`.
+
+    Small nodes are read from `table`, unless it is empty.
+    """
+    for i in range(len(sums)):
+        n0, n1 = sums[i, 0], sums[i, 1]
+        if table.size > 0 and max(n0, n1) < TABLE_SIZE:
+            for row in range(len(out)):
+                out[row, i] = table[row, int(n1 * TABLE_SIZE + n0)]
+        else:
+            best = maximise(node, n1, n0, 1e-7)
+            for row in range(len(out)):
+                out[row, i] = best[row]

@@ -1,0 +1,54 @@
+"""The error laws F of a binary choice model."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+Curve = Callable[[np.ndarray], np.ndarray]
+
+
+class Link(NamedTuple):
+    cdf: Curve
+    log_cdf: Curve
+    log_sf: Curve
+    log_pdf: Curve
+    quantile: Curve
+
+
+def _exp(index: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return np.exp(index)
+
+
+def _cloglog_log_cdf(index: np.ndarray) -> np.ndarray:
+    hazard = _exp(index)
+    with np.errstate(divide="ignore"):  # each form is exact in one tail and fails in the other
+        lower, upper = index + np.log(special.exprel(-hazard)), np.log1p(-np.exp(-hazard))
+    return np.where(index < 0, lower, upper)
+
+
+LINKS = {
+    "probit": Link(
+        cdf=special.ndtr,
+        log_cdf=special.log_ndtr,
+        log_sf=lambda index: special.log_ndtr(-index),
+        log_pdf=lambda index: -(index**2 + np.log(2 * np.pi)) / 2,
+        quantile=special.ndtri,
+    ),
+    "logit": Link(
+        cdf=special.expit,
+        log_cdf=special.log_expit,
+        log_sf=lambda index: special.log_expit(-index),
+        log_pdf=lambda index: special.log_expit(index) + special.log_expit(-index),
+        quantile=special.logit,
+    ),
+    "cloglog": Link(
+        cdf=lambda index: -np.expm1(-_exp(index)),
+        log_cdf=_cloglog_log_cdf,
+        log_sf=lambda index: -_exp(index),
+        log_pdf=lambda index: index - _exp(index),
+        quantile=lambda share: np.log(-np.log1p(-share)),
+    ),
+}

@@ -1,0 +1,170 @@
+"""Where rows land when some of their columns are replaced.
+
+A row can change leaf only below the first node on its path that tests a replaced column, so only
+those rows are walked again, and only from there.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .jit import inlined, kernel
+from .outputs import loss_at, output
+from .resample import random_below
+from .trees import Trees
+from .walk import BLOCK, IN_BAG, descend
+
+KEPT = -1
+
+
+class Replaced(NamedTuple):
+    x: np.ndarray
+    other: np.ndarray
+    source: np.ndarray  # for each column, the row of `other` that replaces it, or KEPT
+    donor: np.ndarray  # for each row, the row whose replacement it gets
+
+    def read(self, column: int, row: int) -> float:
+        source = self.source[column]
+        own, given = self.x[column, row], self.other[np.uint32(max(source, 0)), self.donor[row]]
+        return own if source == KEPT else given
+
+
+class _Scratch(NamedTuple):
+    entry: np.ndarray  # for each node, the first node above it that tests a replaced column
+    rows: np.ndarray
+    changed: np.ndarray
+    moving: np.ndarray
+    at: np.ndarray
+    before: np.ndarray
+
+
+@inlined
+def _walk_again(
+    trees: Trees,
+    tree: int,
+    replaced: Replaced,
+    rows: np.ndarray,
+    leaves: np.ndarray,
+    scratch: _Scratch,
+) -> int:
+    """Count the `rows` that meet a replaced column; see `scratch.changed` and `scratch.at`."""
+    entry, root = scratch.entry, trees.roots[tree]
+    entry[root] = KEPT
+    for here in range(np.uint64(root), np.uint64(trees.roots[tree + 1])):
+        node = trees.nodes[here]
+        splits = node.left != here
+        enters = (entry[here] == KEPT) & (replaced.source[node.column] != KEPT) & splits
+        below = np.int32(here) if enters else entry[here]
+        entry[node.left] = entry[node.left + np.uint32(splits)] = below
+    n_changed = np.uint64(0)
+    for row in rows:
+        scratch.at[row] = entry[np.uint32(leaves[row])]
+        scratch.changed[n_changed] = row
+        n_changed += np.uint64(scratch.at[row] != KEPT)
+    changed = scratch.changed[:n_changed]
+    for start in range(0, len(changed), BLOCK):
+        block = changed[start : start + BLOCK]
+        for k in range(len(block)):
+            scratch.moving[k] = block[k]
+        descend(trees, replaced, scratch.moving[: len(block)], scratch.at)
+    return len(changed)
+
+
+def _scratch(trees: Trees, n_rows: int) -> _Scratch:
+    return _Scratch(
+        entry=np.empty(len(trees.nodes), np.int32),
+        rows=np.empty(n_rows + 1, np.uint32),
+        changed=np.empty(n_rows + 1, np.uint32),
+        moving=np.empty(BLOCK, np.uint32),
+        at=np.empty(n_rows, np.int32),
+        before=np.empty(n_rows),
+    )
+
+
+class Changes(NamedTuple):
+    """Change c replaces `columns[i]` by `other[sources[i]]` for i in range(*bounds[c : c + 2])."""
+
+    other: np.ndarray
+    bounds: np.ndarray
+    columns: np.ndarray
+    sources: np.ndarray
+
+
+def loss_increases(
+    trees: Trees,
+    predictor: Any,
+    n_outputs: int,
+    loss: Any,
+    x: np.ndarray,
+    weights: np.ndarray,
+    leaves: np.ndarray,
+    changes: Changes,
+    seeds: np.ndarray,
+) -> np.ndarray:
+    """How far each change (a column) raises each tree's mean out-of-bag loss.
+
+    With `seeds`, each tree permutes the replacements among its out-of-bag rows.
+    """
+    n_columns, n_rows = x.shape
+    replaced = Replaced(
+        x, changes.other, np.full(n_columns, KEPT, np.int32), np.arange(n_rows, dtype=np.uint32)
+    )
+    out = np.empty((trees.n_trees, len(changes.bounds) - 1))
+    scratch = _scratch(trees, n_rows)
+    _loss_increases(
+        trees, predictor, n_outputs, loss, replaced, weights, leaves, changes, seeds, scratch, out
+    )
+    return out
+
+
+@inlined
+def _row_loss(predictor: Any, n_outputs: int, loss: Any, leaf: int, row: int) -> float:
+    total = 0.0
+    for k in range(n_outputs):
+        total += loss_at(loss, output(predictor, np.uint32(leaf), row, k), row, k)[0]
+    return total
+
+
+@inlined
+def _set_change(replaced: Replaced, changes: Changes, change: int, on: bool) -> None:
+    for i in range(changes.bounds[change], changes.bounds[change + 1]):
+        replaced.source[changes.columns[i]] = changes.sources[i] if on else KEPT
+
+
+@kernel
+def _loss_increases(
+    trees: Trees,
+    predictor: Any,
+    n_outputs: int,
+    loss: Any,
+    replaced: Replaced,
+    weights: np.ndarray,
+    leaves: np.ndarray,
+    changes: Changes,
+    seeds: np.ndarray,
+    scratch: _Scratch,
+    out: np.ndarray,
+) -> None:
+    for tree in range(len(leaves)):
+        n_rows, weight = 0, 0.0
+        for row in range(leaves.shape[1]):
+            scratch.rows[n_rows] = row
+            n_rows += leaves[tree, row] != IN_BAG
+        rows, donor = scratch.rows[:n_rows], replaced.donor
+        for i in range(n_rows):
+            row = rows[i]
+            weight += weights[row]
+            scratch.before[row] = _row_loss(predictor, n_outputs, loss, leaves[tree, row], row)
+            if len(seeds) > 0:
+                partner = rows[random_below(seeds[tree], i, i + 1)]
+                donor[row] = donor[partner]
+                donor[partner] = row
+        for change in range(out.shape[1]):
+            _set_change(replaced, changes, change, True)
+            increase = 0.0
+            n_changed = _walk_again(trees, tree, replaced, rows, leaves[tree], scratch)
+            for row in scratch.changed[:n_changed]:
+                after = _row_loss(predictor, n_outputs, loss, scratch.at[row], row)
+                increase += weights[row] * (after - scratch.before[row])
+            out[tree, change] = increase / weight
+            _set_change(replaced, changes, change, False)

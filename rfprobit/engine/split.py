@@ -1,0 +1,150 @@
+"""Finding a node's best split, and carrying it out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .coding import Coded, gather_codes
+from .criterion import Criterion, Workspace, score_cuts
+from .jit import inlined
+from .resample import random_below
+from .slots import assign_slots, order_levels
+
+# Scores this close, relative to the node's scale, are tied. Otherwise rounding would choose
+# between equal splits, and a change of the outcome's units would change the tree.
+_TIE = 1e-11
+
+
+class Rules(NamedTuple):
+    """How a tree grows. A limit that is not wanted is UNLIMITED."""
+
+    mtry: int
+    minsize: int
+    minleaf: int
+    maxdepth: int
+    maxnode: int
+    n_allowed: int  # columns that one tree may use
+    random_ties: bool = True  # otherwise the first column and the lowest cut win
+
+
+UNLIMITED = 2**62
+
+
+@inlined
+def draw_column(columns: np.ndarray, n_drawn: int, n_columns: int, seed: np.uint64) -> int:
+    """One step of a shuffle. Returns the position whose column was swapped in."""
+    other = n_drawn + random_below(seed, 2 + n_drawn, n_columns - n_drawn)
+    columns[n_drawn], columns[other] = columns[other], columns[n_drawn]
+    return other
+
+
+@inlined
+def find_split(
+    coded: Coded,
+    criterion: Criterion,
+    rules: Rules,
+    rows: np.ndarray,
+    counts: np.ndarray,
+    scale: float,
+    seed: np.uint64,
+    work: Workspace,
+) -> tuple[int, int, int, float]:
+    """The best column (-1 if none), the last slot on the left, the buffer in use, the score."""
+    columns, n_rows, tie = work.columns, len(rows), _TIE * scale
+    best_column, best_cut, best_score, spare, n_drawn = -1, 0, -np.inf, 0, 0
+    while n_drawn < rules.n_allowed and (n_drawn < rules.mtry or best_column < 0):
+        work.swaps[n_drawn] = (
+            draw_column(columns, n_drawn, rules.n_allowed, seed) if rules.random_ties else n_drawn
+        )
+        column = columns[n_drawn]
+        n_drawn += 1
+        keys, slots = work.keys[spare, :n_rows], work.slots[spare, :n_rows]
+        low, high = gather_codes(coded, column, rows, keys)
+        if low == high:
+            continue
+        n_slots = assign_slots(keys, low, high, slots, work)
+        if coded.nominal[column]:
+            n_slots = order_levels(criterion, rows, slots, n_slots, work)
+        first, last = 0, n_slots - 1
+        if rules.minleaf > 1:
+            first, last = _admissible_cuts(rows, counts, slots, n_slots, rules.minleaf, work.tally)
+            if first >= last:
+                continue
+        score = score_cuts(criterion, work, rows, slots, n_slots, first, last)
+        if score > best_score + tie:
+            # Searching from a random cut breaks ties within the column.
+            cut = first + random_below(seed, -1, last - first) * rules.random_ties
+            while work.scores[cut] < score - tie:
+                cut = cut + 1 if cut + 1 < last else first
+            best_column, best_cut, best_score, spare = column, cut, score, 1 - spare
+    # Undo the shuffle, so that a node's draws depend on its path alone.
+    for k in range(n_drawn - 1, -1, -1):
+        other = work.swaps[k]
+        columns[k], columns[other] = columns[other], columns[k]
+    return best_column, best_cut, 1 - spare, best_score
+
+
+@inlined
+def _admissible_cuts(
+    rows: np.ndarray,
+    counts: np.ndarray,
+    slots: np.ndarray,
+    n_slots: int,
+    minleaf: int,
+    tally: np.ndarray,
+) -> tuple[int, int]:
+    total = 0
+    for i in range(len(rows)):
+        tally[slots[i]] += counts[rows[i]]
+        total += counts[rows[i]]
+    first, last, left = 0, 0, 0
+    for slot in range(n_slots):
+        left += tally[slot]
+        tally[slot] = 0
+        first += left < minleaf
+        last += total - left >= minleaf
+    return first, last
+
+
+@inlined
+def partition(
+    rows: np.ndarray, keys: np.ndarray, slots: np.ndarray, cut: int, out: np.ndarray
+) -> tuple[int, int]:
+    """Move the rows to either end of `out`, without branching.
+
+    Returns the number on the left, and the code midway between the two sides.
+    """
+    n_left, right_end = np.uint64(0), np.uint64(len(rows) - 1)
+    below, above = 0, 0xFFFFFFFF
+    for i in range(len(rows)):
+        goes_right = slots[i] > cut
+        out[n_left] = out[right_end] = rows[i]
+        n_left += np.uint64(not goes_right)
+        right_end -= np.uint64(goes_right)
+        mask = -np.int64(goes_right)
+        below = max(below, keys[i] & ~mask)
+        above = min(above, (keys[i] | ~mask) & 0xFFFFFFFF)
+    return np.int64(n_left), (below + above - 1) // 2
+
+
+@inlined
+def mark_right_levels(
+    rows: np.ndarray,
+    counts: np.ndarray,
+    keys: np.ndarray,
+    slots: np.ndarray,
+    cut: int,
+    level_set: np.ndarray,
+) -> None:
+    """Set a bit for each level that goes right. Those not in the node follow the larger child."""
+    surplus = 0
+    for i in range(len(rows)):
+        surplus += counts[rows[i]] * (1 if slots[i] > cut else -1)
+    for word in range(len(level_set)):
+        level_set[word] = 0
+    for i in range(len(rows)):
+        in_smaller = (slots[i] > cut) != (surplus > 0)
+        level_set[keys[i] >> 6] |= np.uint64(in_smaller) << np.uint64(keys[i] & 63)
+    if surplus > 0:
+        for word in range(len(level_set)):
+            level_set[word] = ~level_set[word]

@@ -1,0 +1,44 @@
+"""Work spread over threads, with results in an order that does not depend on them."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def spans(total: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def in_order(
+    work: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int
+) -> Iterator[Result]:
+    """`map(work, tasks)` on threads, running only a few tasks ahead of the consumer.
+
+    Each call has its own pool, because a pool kept between calls would hang in a forked child.
+    """
+    if n_jobs == 1 or len(tasks) == 1:
+        yield from map(work, tasks)
+        return
+    pool = ThreadPoolExecutor(n_jobs)
+    running: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            running.append(pool.submit(work, task))
+            if len(running) > 3 * n_jobs:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        # After Ctrl-C, return at once and let the tasks under way end by themselves.
+        pool.shutdown(wait=not running, cancel_futures=True)

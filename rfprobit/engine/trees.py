@@ -1,0 +1,38 @@
+"""Grown trees, as flat arrays."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# A row goes to `left`, or to `left + 1` if its value is above the threshold. A leaf is its own
+# left child, with an infinite threshold. Where the column is nominal, the threshold is instead
+# the position in `level_sets` of the bits that mark the levels that go right.
+NODE = np.dtype(
+    [("threshold", "f8"), ("left", "u4"), ("column", "u2"), ("nominal", "u2")], align=True
+)
+MAX_COLUMNS = 2**16 - 1
+
+
+class Trees(NamedTuple):
+    """A batch of trees. Each node comes after its parent."""
+
+    roots: np.ndarray  # tree b holds the nodes from roots[b] up to roots[b + 1]
+    nodes: np.ndarray
+    level_sets: np.ndarray
+    draws: np.ndarray
+    gain: np.ndarray  # of a node's split, in the criterion's units
+    sums: np.ndarray  # what the criterion keeps of each node
+
+    @property
+    def n_trees(self) -> int:
+        return len(self.roots) - 1
+
+    @property
+    def is_leaf(self) -> np.ndarray:
+        return self.nodes["left"] == np.arange(len(self.nodes))
+
+    def right_levels(self, node: int, n_levels: int) -> np.ndarray:
+        """A mask of the levels that a nominal split sends right."""
+        level = np.arange(n_levels, dtype=np.uint64)
+        words = self.level_sets[int(self.nodes["threshold"][node]) :][level // np.uint64(64)]
+        return (words >> level % np.uint64(64)) & np.uint64(1) == 1

@@ -1,0 +1,72 @@
+"""Variable importance, tree by tree."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..engine.perturb import Changes, loss_increases
+from ..learners.data import Data
+from ..learners.forest import Batch, Forest
+
+
+class Variable(NamedTuple):
+    """One of the user's variables, as the trees see it."""
+
+    columns: Sequence[int]
+    # Where a column also reads other variables: the columns' values once this one is reordered.
+    recompute: Callable[[np.ndarray], np.ndarray] | None = None
+
+
+class Score(NamedTuple):
+    """How to judge one tree's predictions."""
+
+    predictor: Callable[[Batch], Any]
+    n_outputs: int
+    loss: Any
+
+
+def own_score(forest: Forest, data: Data) -> Score:
+    target = forest.target
+    return Score(lambda batch: forest.predictor(batch, data), target.n_outputs, target.loss(data))
+
+
+def permutation_importance(
+    forest: Forest, data: Data, variables: Sequence[Variable], score: Score
+) -> np.ndarray:
+    """The rise in each tree's out-of-bag loss (a row) when each variable is permuted."""
+    plain = [v for v, variable in enumerate(variables) if variable.recompute is None]
+    columns = np.array([j for v in plain for j in variables[v].columns], np.int64)
+    bounds = np.cumsum([0, *(len(variables[v].columns) for v in plain)])
+    weights, all_seeds = data.weights, forest.settings.seeds.permutation
+
+    def increases(batch: Batch, leaves: np.ndarray) -> np.ndarray:
+        seeds = all_seeds[batch.span]
+        given = (score.predictor(batch), score.n_outputs, score.loss, data.x, weights, leaves)
+        out = np.empty((len(leaves), len(variables)))
+        changes = Changes(data.x, bounds, columns, columns)
+        out[:, plain] = loss_increases(batch.trees, *given, changes, seeds)
+        for v, (used, recompute) in enumerate(variables):
+            if recompute is not None:  # through the formula, so once for the batch
+                other = recompute(np.random.default_rng(seeds[0]).permutation(data.n_rows))
+                changes = Changes(other, np.array([0, len(used)]), np.array(used), np.arange(len(used)))
+                out[:, [v]] = loss_increases(batch.trees, *given, changes, seeds[:0])
+        return out
+
+    return np.vstack(list(forest.map_leaves(increases, data, out_of_bag=True)))
+
+
+def gain_importance(forest: Forest, n_columns: int, variables: Sequence[Variable]) -> np.ndarray:
+    """The gain a draw of each tree's (a row) splits on each variable.
+
+    A column that reads several variables is shared equally among them.
+    """
+    gains = []
+    for _, trees, _ in forest.batches:
+        tree = np.repeat(np.arange(trees.n_trees), np.diff(trees.roots))
+        cell = tree * n_columns + trees.nodes["column"]
+        totals = np.bincount(cell, trees.gain, trees.n_trees * n_columns).reshape(-1, n_columns)
+        gains.append(totals / trees.draws[trees.roots[:-1], None])
+    readers = np.bincount([j for v in variables for j in v.columns], minlength=n_columns)
+    shares = np.vstack(gains) / np.maximum(readers, 1)
+    return np.column_stack([shares[:, list(v.columns)].sum(axis=1) for v in variables])

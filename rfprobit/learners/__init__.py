@@ -1,0 +1,1 @@
+"""Learners: forests and their tuning, on arrays."""

@@ -1,0 +1,150 @@
+"""A forest: trees grown on resamples, and the mean of their outputs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ..engine.coding import Coded
+from ..engine.grow import grow
+from ..engine.outputs import add_outputs
+from ..engine.resample import TreeSeeds, tree_seeds
+from ..engine.split import UNLIMITED, Rules
+from ..engine.threads import in_order, spans
+from ..engine.trees import Trees
+from ..engine.walk import find_leaves
+from .data import Data, Rows
+from .target import Target
+
+Result = TypeVar("Result")
+
+_MIN_BATCHES = 16  # so that threads share a small forest evenly
+_MAX_BATCH_ROWS = 200_000  # trees times rows; so that Ctrl-C is answered soon
+_MAX_SPAN_ROWS = 16_384
+
+
+@dataclass(frozen=True)
+class Settings:
+    n_trees: int
+    mtry: int
+    minsize: int
+    minleaf: int
+    maxdepth: int | None
+    maxnode: int | None
+    rsampling: float
+    max_bins: int | None
+    seed: int
+
+    def rules(self, n_columns: int) -> Rules:
+        maxdepth = UNLIMITED if self.maxdepth is None else self.maxdepth
+        maxnode = UNLIMITED if self.maxnode is None else self.maxnode
+        return Rules(self.mtry, self.minsize, self.minleaf, maxdepth, maxnode, n_columns)
+
+    @cached_property
+    def seeds(self) -> TreeSeeds:
+        return tree_seeds(self.seed, self.n_trees)
+
+
+class Batch(NamedTuple):
+    span: slice  # the trees' places in the forest
+    trees: Trees
+    values: np.ndarray
+
+
+def grow_forest(
+    data: Data,
+    coded: Coded,
+    target: Target,
+    settings: Settings,
+    n_jobs: int,
+    n_batches: int = _MIN_BATCHES,
+) -> "Forest":
+    """Grow the trees. The default batches ignore the threads, and so do sums over them."""
+    criterion, rules = target.criterion(data), settings.rules(len(data.x))
+    sampler, seeds = data.sampler(settings.rsampling), settings.seeds
+
+    def grow_batch(span: slice) -> Batch:
+        counts = sampler.counts(seeds.sample[span])
+        trees = grow(coded, criterion, rules, counts, seeds.growth[span])
+        return Batch(span, trees, target.node_values(trees.sums))
+
+    size = max(1, min(-(-settings.n_trees // n_batches), _MAX_BATCH_ROWS // data.n_rows))
+    batches = in_order(grow_batch, spans(settings.n_trees, size), n_jobs)
+    return Forest(target, settings, list(batches), n_jobs)
+
+
+@dataclass(frozen=True)
+class Forest:
+    target: Target
+    settings: Settings
+    batches: list[Batch]
+    n_jobs: int
+
+    def predictor(self, batch: Batch, rows: Rows) -> Any:
+        return self.target.predictor(batch.values, rows)
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        """The mean output of the trees, for each row."""
+        sums, n_trees = self._empty_sums(rows)
+
+        def add(span: slice) -> None:
+            for batch in self.batches:
+                leaves = find_leaves(batch.trees, rows.x, span)
+                add_outputs(self.predictor(batch, rows), leaves, span.start, sums, n_trees)
+
+        size = int(np.clip(-(-rows.n_rows // self.n_jobs), 64, _MAX_SPAN_ROWS))
+        list(in_order(add, spans(rows.n_rows, size), self.n_jobs))
+        return sums / self.settings.n_trees
+
+    def out_of_bag(self, data: Data) -> np.ndarray:
+        """The mean output of the trees that left each row out; NaN if none did."""
+
+        def add(batch: Batch, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            sums, n_trees = self._empty_sums(data)
+            add_outputs(self.predictor(batch, data), leaves, 0, sums, n_trees)
+            return sums, n_trees
+
+        sums, n_trees = self._empty_sums(data)
+        for batch_sums, batch_trees in self.map_leaves(add, data, out_of_bag=True):
+            sums += batch_sums
+            n_trees += batch_trees
+        return mean_outputs(sums, n_trees)
+
+    def running_means(self, data: Data, out_of_bag: bool) -> Iterator[np.ndarray]:
+        """The mean output of the first tree, of the first two, and so on."""
+        sums, n_trees = self._empty_sums(data)
+        for batch, leaves in self.map_leaves(lambda *found: found, data, out_of_bag):
+            for tree in range(len(leaves)):
+                add_outputs(self.predictor(batch, data), leaves[tree : tree + 1], 0, sums, n_trees)
+                yield mean_outputs(sums, n_trees)
+
+    def map_leaves(
+        self, work: Callable[[Batch, np.ndarray], Result], data: Data, out_of_bag: bool
+    ) -> Iterator[Result]:
+        """`work` on each batch and the rows' leaves in it, on threads."""
+        sampler, seeds = data.sampler(self.settings.rsampling), self.settings.seeds
+
+        def run(batch: Batch) -> Result:
+            counts = sampler.counts(seeds.sample[batch.span]) if out_of_bag else None
+            return work(batch, find_leaves(batch.trees, data.x, slice(0, data.n_rows), counts))
+
+        return in_order(run, self.batches, self.n_jobs)
+
+    def _empty_sums(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros((rows.n_rows, self.target.n_outputs)), np.zeros(rows.n_rows)
+
+
+def mean_outputs(sums: np.ndarray, n_trees: np.ndarray) -> np.ndarray:
+    return sums / np.where(n_trees > 0, n_trees, np.nan)[:, None]
+
+
+def mean_over_predicted(
+    measure: Callable[[np.ndarray, np.ndarray], np.ndarray], outputs: np.ndarray, data: Data
+) -> float:
+    """The mean of `measure(outputs, y)` over the rows that have a prediction."""
+    known = ~np.isnan(outputs[:, 0])
+    if not known.any():
+        return np.nan
+    return float(np.average(measure(outputs[known], data.y[known]), weights=data.weights[known]))

@@ -1,0 +1,1 @@
+"""The public model classes: they check arguments and delegate."""

@@ -1,0 +1,76 @@
+"""The binary choice model, whichever way it is estimated."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any, Self
+
+import patsy
+
+from .. import arguments
+from ..arguments import names_its_arguments
+from ..design import Sample, sample_from_arrays, sample_from_formula
+from ..engine.links import LINKS
+from .base import Model
+
+
+class BinaryChoiceModel(Model):
+    """P(y = event | x) = F(G(x)), for a known error law F and an unknown index G.
+
+    Parameters
+    ----------
+    endog : array_like
+        The outcome, with two values of any type.
+    exog : array_like
+        The covariates, with no constant. A DataFrame keeps its names and categoricals.
+    link : {"probit", "logit", "cloglog"}
+        The error law F.
+    event : optional
+        The outcome value that counts as 1. By default it is the later of the two.
+    missing : {"drop", "raise"}
+        What to do with incomplete rows.
+    """
+
+    @names_its_arguments
+    def __init__(
+        self, endog: Any, exog: Any, *, link: str = "probit", event: Any = None, missing: str = "drop"
+    ) -> None:
+        self._set_up(sample_from_arrays(endog, exog, kind="binary", missing=missing), link, event)
+
+    @classmethod
+    @names_its_arguments
+    def from_formula(
+        cls,
+        formula: str,
+        data: Any,
+        subset: Any = None,
+        *,
+        link: str = "probit",
+        event: Any = None,
+        missing: str = "drop",
+    ) -> Self:
+        """The model of a patsy formula, on the rows of `data` that `subset` selects.
+
+        `subset` is a mask or a list of index labels. The options are those of the class.
+        """
+        env = patsy.EvalEnvironment.capture(2)
+        sample = sample_from_formula(
+            formula, data, kind="binary", env=env, subset=subset, missing=missing
+        )
+        model = cls.__new__(cls)
+        model._set_up(sample, link, event)
+        return model
+
+    def _set_up(self, sample: Sample, link: str, event: Any) -> None:
+        self.link = arguments.one_of("link", link, LINKS)
+        other, later = sample.outcome.classes or ()
+        if event is not None and not _is(event, later):
+            if not _is(event, other):
+                raise arguments.refuse("event", event, f"{other!r} or {later!r}")
+            outcome = replace(sample.outcome, classes=(later, other))
+            sample, later = replace(sample, outcome=outcome, y=1 - sample.y), other
+        self.event = later
+        self._hold(sample)
+
+
+def _is(value: Any, label: Any) -> bool:
+    return isinstance(value, Hashable) and value in {label}

@@ -1,0 +1,59 @@
+"""The one vocabulary of every forest, checked and turned into a search."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .. import arguments
+from ..engine.threads import usable_cores
+from ..learners.target import Target
+from ..learners.tuning import AUTO, Search
+
+MAX_TREES = 1_000_000
+Tunable = int | Sequence[int] | str
+OptionalTunable = int | Sequence[int | None] | str | None
+
+
+def forest_search(
+    targets: Sequence[Target],
+    usual_mtry: int,
+    n_columns: int,
+    *,
+    n_trees: int,
+    mtry: Tunable,
+    minsize: Tunable,
+    minleaf: int,
+    maxdepth: OptionalTunable,
+    maxnode: OptionalTunable,
+    rsampling: float,
+    max_bins: int | None,
+    seed: int | None,
+) -> Search:
+    fixed = {
+        "n_trees": arguments.whole("n_trees", n_trees, 1, MAX_TREES),
+        "minleaf": arguments.whole("minleaf", minleaf, 1),
+        "rsampling": arguments.share("rsampling", rsampling),
+        "max_bins": _optional("max_bins", 2, " or None")(max_bins),
+        "seed": arguments.seed_or_fresh(seed),
+    }
+    forms = ', a list of them or "auto"'
+    checks: dict[str, tuple[Any, Callable[[Any], Any]]] = {
+        "mtry": (mtry, lambda value: arguments.whole("mtry", value, 1, n_columns, forms)),
+        "minsize": (minsize, lambda value: arguments.whole("minsize", value, 1, or_else=forms)),
+        "maxdepth": (maxdepth, _optional("maxdepth", 0, ", None" + forms)),
+        "maxnode": (maxnode, _optional("maxnode", 1, ", None" + forms)),
+    }
+    choices = {
+        name: AUTO if arguments.is_auto(value) else arguments.candidates(name, value, check)
+        for name, (value, check) in checks.items()
+    }
+    return Search(fixed, choices, targets, usual_mtry)
+
+
+def _optional(name: str, least: int, or_else: str) -> Callable[[Any], int | None]:
+    return lambda v: None if v is None else arguments.whole(name, v, least, or_else=or_else)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    if n_jobs is None or (isinstance(n_jobs, int) and n_jobs == -1):
+        return usable_cores()
+    return arguments.whole("n_jobs", n_jobs, 1, 1024, ", or None for all cores")

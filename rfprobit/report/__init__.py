@@ -1,0 +1,1 @@
+"""Text that leaves the package: tables in every format."""

@@ -1,0 +1,64 @@
+"""One tree as a frame, in the user's names and levels."""
+
+from collections.abc import Mapping, Sequence
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from ..design import Column
+from ..engine.trees import Trees
+
+
+def breadth_first(trees: Trees, tree: int) -> tuple[np.ndarray, np.ndarray]:
+    """A tree's nodes level by level, left to right, and their depths."""
+    left, levels = trees.nodes["left"], [trees.roots[tree : tree + 1]]
+    while len(children := left[levels[-1]][left[levels[-1]] != levels[-1]]):
+        levels.append((children[:, None] + np.arange(2)).ravel())
+    return np.concatenate(levels), np.repeat(np.arange(len(levels)), list(map(len, levels)))
+
+
+def left_levels(trees: Trees, node: int, column: Column) -> tuple[object, ...]:
+    """The levels of a categorical that a split sends left."""
+    levels = column.levels or ()
+    if column.nominal:
+        return tuple(compress(levels, ~trees.right_levels(node, len(levels))))
+    return levels[: int(trees.nodes["threshold"][node]) + 1]
+
+
+def nodes_frame(
+    trees: Trees, tree: int, columns: Sequence[Column], extra: Mapping[str, np.ndarray]
+) -> pd.DataFrame:
+    """A row a node. The root is node 1, and the children of a leaf are 0.
+
+    A row goes left if its value is at most `threshold`, or if it is among `left_levels`.
+    """
+    order, depth = breadth_first(trees, tree)
+    nodes = trees.nodes[order]
+    splits = nodes["left"] != order
+    left = 2 * np.cumsum(splits) * splits
+    variable, levels = np.full(len(order), None), np.full(len(order), None)
+    threshold = np.full(len(order), np.nan, object)
+    for i in np.flatnonzero(splits):
+        column, cut = columns[nodes["column"][i]], nodes["threshold"][i]
+        variable[i] = column.name
+        if column.levels is not None:
+            levels[i] = left_levels(trees, order[i], column)
+        else:  # a float cannot hold a date, or an integer past 2**53
+            threshold[i] = column.show(cut) if column.kind != "number" or column.origin else cut
+    frame = pd.DataFrame(
+        {
+            "depth": depth,
+            "is_leaf": ~splits,
+            "variable": variable,
+            "threshold": threshold,
+            "left_levels": levels,
+            "left": left,
+            "right": left + splits,
+            "n": trees.draws[order].astype(np.int64),
+            **{name: values[order] for name, values in extra.items()},
+            "gain": np.where(splits, trees.gain[order].astype(np.float64), np.nan),
+        },
+        index=pd.RangeIndex(1, len(order) + 1, name="node"),
+    )
+    return frame.infer_objects()

@@ -1,0 +1,1 @@
+"""The public results classes: they name things and delegate."""

@@ -63,7 +63,7 @@ def rows_in_nodes(tree, data):
     """A mask of the rows of `data` in each node of a tree's frame."""
     masks = {1: np.ones(len(data), bool)}
     for node, row in tree[~tree.is_leaf].iterrows():
-        values = data[row.variable.removeprefix("C(").removesuffix(")")]
+        values = data[row.variable[2:-1] if row.variable.startswith("C(") else row.variable]
         by_level = isinstance(row.left_levels, tuple)
         left = (values.isin(row.left_levels) if by_level else values <= row.threshold).to_numpy()
         masks[row.left], masks[row.right] = masks[node] & left, masks[node] & ~left

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .criterion import Workspace
-from .histogram import fill_histogram, score_every_cut, score_hull_cuts
+from .criterion import Cuts, Workspace
+from .histogram import best_of_all_cuts, best_of_hull_cuts, fill_histogram
+from .intrinsics import no_unrolling
 from .jit import inlined
 from .likelihood import TABLE_SIZE, Likelihood, maximise
 
@@ -52,6 +53,7 @@ class BinaryLikelihood(NamedTuple):
     ) -> tuple[int, float]:
         total = 0
         for i in range(len(rows)):
+            no_unrolling()
             stat = np.int64(counts[rows[i]]) << (32 * self.y[rows[i]])
             work.stats[i] = stat
             total += stat
@@ -64,19 +66,13 @@ class BinaryLikelihood(NamedTuple):
         n1, n0 = _counts(work.stats[i])
         return float(n0 + n1), float(n1)
 
-    def score_cuts(
-        self,
-        work: Workspace,
-        rows: np.ndarray,
-        slots: np.ndarray,
-        n_slots: int,
-        first: int,
-        last: int,
-    ) -> float:
-        left = fill_histogram(work, slots, n_slots, first, last)
+    def best_cut(
+        self, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
+    ) -> tuple[float, int]:
+        fill_histogram(work, slots, cuts)
         if _is_small(work.total[0]):
-            return score_every_cut(self, work, left, first, last)
-        return score_hull_cuts(self, work, left, first, last)
+            return best_of_all_cuts(self, work, cuts)
+        return best_of_hull_cuts(self, work, cuts)
 
     def unsplit_score(self, work: Workspace) -> float:
         return _node_score(self, work.total[0])

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .intrinsics import no_unrolling
 from .jit import inlined, kernel
-from .threads import in_order, spans
+from .threads import in_order, spans, threads_worth
 
 
 class Coded(NamedTuple):
@@ -43,7 +44,8 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray, max_bins: int | None, n_jo
                 coded.n_codes[j] = _rank(x[j], x[j].argsort(), codes, coded.cuts[j])
             coded[_width(coded.n_codes[j])][j, :n_rows] = codes
 
-    list(in_order(code, spans(n_columns, 1 + 30_000 // n_rows), n_jobs))
+    tasks = spans(n_columns, max(n_jobs, x.size // 200_000))
+    list(in_order(code, tasks, threads_worth(n_jobs, 15 * x.size)))
     return coded
 
 
@@ -81,22 +83,19 @@ def _rank(values: np.ndarray, order: np.ndarray, codes: np.ndarray, cuts: np.nda
 
 
 @inlined
-def gather_codes(coded: Coded, column: int, rows: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
-    """Copy the codes of `rows` into `keys`, and return the least and the greatest."""
+def gather_codes(coded: Coded, column: int, rows: np.ndarray, keys: np.ndarray) -> None:
+    """Copy the codes of `rows` into `keys`."""
     width = _width(coded.n_codes[column])
     if width == 0:
-        return _gather(coded.narrow[column], rows, keys)
-    if width == 1:
-        return _gather(coded.medium[column], rows, keys)
-    return _gather(coded.wide[column], rows, keys)
+        _gather(coded.narrow[column], rows, keys)
+    elif width == 1:
+        _gather(coded.medium[column], rows, keys)
+    else:
+        _gather(coded.wide[column], rows, keys)
 
 
 @inlined
-def _gather(codes: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
-    low, high = 1 << 32, 0
+def _gather(codes: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
     for i in range(len(rows)):
-        key = np.int64(codes[rows[i]])
-        keys[i] = key
-        low = key if key < low else low
-        high = key if key > high else high
-    return low, high
+        no_unrolling()
+        keys[i] = codes[rows[i]]

@@ -7,7 +7,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .jit import dispatched
+from .intrinsics import choose
+from .jit import dispatched, inlined
+
+NO_CUT = -(2**40)  # negative, even after a slot is added to it
 
 
 class Criterion(Protocol):
@@ -26,11 +29,11 @@ class Workspace(NamedTuple):
     histogram: np.ndarray  # clean; statistics by slot
     tally: np.ndarray  # clean; counts by slot
     running: np.ndarray  # statistics up to each cut
-    hull: np.ndarray
+    hull: np.ndarray  # [2]: the corners of its two sides
     scores: np.ndarray
     order: np.ndarray
     words: np.ndarray  # clean; a bit for each code that is present
-    top_words: np.ndarray  # clean; a bit for each word that is in use
+    in_use: np.ndarray  # clean; -1 for each word that has a bit set
     ones_before: np.ndarray
     level_sums: np.ndarray  # clean
     columns: np.ndarray
@@ -54,20 +57,34 @@ def response(criterion: Criterion, work: Workspace, i: int, row: int) -> Any:
     """The weight of the node's i-th row, and that times the score by which levels are ordered."""
 
 
-@dispatched
-def score_cuts(
-    criterion: Criterion,
-    work: Workspace,
-    rows: np.ndarray,
-    slots: np.ndarray,
-    n_slots: int,
-    first: int,
-    last: int,
-) -> Any:
-    """Score cuts after the slots from `first` to before `last` into `work.scores`.
+class Cuts(NamedTuple):
+    """The cuts of one column: after each slot from `first` to before `last`."""
 
-    A cut that cannot be the best may score minus infinity. Returns the best score.
-    """
+    n_slots: int
+    first: int
+    last: int
+    to_beat: float  # the best score so far
+    tie: float  # scores this close are equal
+    chance: float  # in [0, 1), to choose among ties; 0 takes the lowest cut
+
+
+@dispatched
+def best_cut(
+    criterion: Criterion, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
+) -> Any:
+    """The best score, and its cut; or NO_CUT if that is no better than `cuts.to_beat`."""
+
+
+@inlined
+def pick(scores: np.ndarray, best: float, cuts: Cuts) -> int:
+    """The position of a score that ties with `best`, searching from a random one."""
+    if not best > cuts.to_beat + cuts.tie:
+        return NO_CUT
+    position, end = np.uint64(cuts.chance * len(scores)), np.uint64(len(scores))
+    while scores[position] < best - cuts.tie:
+        position += np.uint64(1)
+        position = choose(position < end, position, np.uint64(0))
+    return np.int64(position)
 
 
 @dispatched

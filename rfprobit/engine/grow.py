@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .bits import LANES
 from .coding import Coded
 from .criterion import Criterion, Workspace, summarise, unsplit_score
+from .intrinsics import LANES, choose
 from .jit import inlined, kernel
 from .resample import random_word
 from .slots import SLOTS_PER_ROW
@@ -39,11 +39,11 @@ def grow(
 
 def _workspace(coded: Coded, n_rows: int, stat_type: type, n_scratch: int) -> Workspace:
     n_codes = int(coded.n_codes.max(initial=1))
-    n_slots = max(min(n_codes, SLOTS_PER_ROW * n_rows), LANES) + 2
+    n_slots = max(min(n_codes, SLOTS_PER_ROW * n_rows), 2 * LANES) + 4
     n_words = n_codes // 64 + 1
     return Workspace(
         rows=np.empty((2, n_rows + 1), np.uint32),
-        keys=np.empty((2, n_rows + LANES), np.uint32),
+        keys=np.empty((2, n_rows + 2 * LANES), np.uint32),
         slots=np.empty((2, n_rows), np.uint32),
         stats=np.empty(n_rows, stat_type),
         total=np.empty(1, stat_type),
@@ -54,7 +54,7 @@ def _workspace(coded: Coded, n_rows: int, stat_type: type, n_scratch: int) -> Wo
         scores=np.empty(n_slots),
         order=np.empty(max(n_rows, n_slots), np.uint32),
         words=np.zeros(n_words, np.uint64),
-        top_words=np.zeros(n_words // 64 + 1, np.uint64),
+        in_use=np.zeros(n_words + 2 * LANES, np.int8),
         ones_before=np.empty(n_words, np.uint32),
         level_sums=np.zeros((n_slots if coded.nominal.any() else 0, 2)),
         columns=np.empty(len(coded.n_codes), np.int64),
@@ -117,12 +117,13 @@ def _grow_trees(
                 mark_right_levels(rows, counts, keys, slots, cut, level_set)
                 n_words += len(level_set)
             else:
-                node.threshold = coded.cuts[column, code]
+                node.threshold = code
             middle = start + n_left
             _queue(work.pending[tail], n_nodes, start, middle, depth + 1, random_word(seed, 0))
             _queue(work.pending[tail + 1], n_nodes + 1, middle, stop, depth + 1, random_word(seed, 1))
             n_nodes, tail = n_nodes + 2, tail + 2
         trees.roots[tree + 1] = n_nodes
+        _codes_to_values(coded, trees.nodes[root:n_nodes])
     return n_words
 
 
@@ -140,6 +141,15 @@ def _start_tree(counts: np.ndarray, rules: Rules, seed: np.uint64, work: Workspa
         work.rows[0, np.uint64(n_rows)] = row
         n_rows += counts[row] > 0
     return n_rows
+
+
+@inlined
+def _codes_to_values(coded: Coded, nodes: np.ndarray) -> None:
+    """Done for all nodes at once, so that the cache misses overlap."""
+    for node in nodes:
+        is_code = (node.threshold < np.inf) & (node.nominal == 0)
+        cut = coded.cuts[node.column, np.uint64(choose(is_code, node.threshold, 0.0))]
+        node.threshold = choose(is_code, cut, node.threshold)
 
 
 @inlined

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .criterion import Criterion, Workspace
+from .criterion import NO_CUT, Criterion, Cuts, Workspace, pick
+from .intrinsics import choose, no_unrolling
 from .jit import dispatched, inlined
 
 _FEW_POINTS = 8
@@ -29,72 +30,71 @@ def costly_pair_score(criterion: Criterion, left: Any, total: Any) -> Any:
 
 
 @inlined
-def fill_histogram(work: Workspace, slots: np.ndarray, n_slots: int, first: int, last: int) -> Any:
-    """Sum the statistics by slot. Returns the sum before `first`; clears all but first to last."""
+def fill_histogram(work: Workspace, slots: np.ndarray, cuts: Cuts) -> None:
+    """Sum the statistics by slot. Slots outside the cuts are merged into the first, or cleared."""
     histogram = work.histogram
     for i in range(len(slots)):
+        no_unrolling()
         histogram[slots[i]] += work.stats[i]
-    left = histogram[n_slots - 1] - histogram[n_slots - 1]
-    histogram[n_slots - 1] = 0
-    if first > 0 or last < n_slots - 1:
-        for slot in range(n_slots - 1):
-            if slot < first:
-                left += histogram[slot]
-            if not first <= slot < last:
-                histogram[slot] = 0
-    return left
+    histogram[np.uint64(cuts.last)] = 0
+    if cuts.last - cuts.first < cuts.n_slots - 1:
+        for slot in range(cuts.first):
+            histogram[cuts.first] += histogram[slot]
+            histogram[slot] = 0
+        for slot in range(cuts.last, cuts.n_slots):
+            histogram[slot] = 0
 
 
 @inlined
-def score_every_cut(criterion: Criterion, work: Workspace, left: Any, first: int, last: int) -> Any:
-    histogram, scores = work.histogram[first:last], work.scores[first:last]
-    total, best = work.total[0], -np.inf
+def best_of_all_cuts(criterion: Criterion, work: Workspace, cuts: Cuts) -> tuple[float, int]:
+    histogram, total = work.histogram[cuts.first : cuts.last], work.total[0]
+    scores, left, best = work.scores[: len(histogram)], total - total, -np.inf
     for cut in range(len(histogram)):
+        no_unrolling()
         left += histogram[cut]
         histogram[cut] = 0
         score = pair_score(criterion, left, total)
         scores[cut] = score
         best = score if score > best else best
-    return best
+    return best, cuts.first + pick(scores, best, cuts)
 
 
 @inlined
-def score_hull_cuts(criterion: Criterion, work: Workspace, left: Any, first: int, last: int) -> Any:
+def best_of_hull_cuts(criterion: Criterion, work: Workspace, cuts: Cuts) -> tuple[float, int]:
     """Score only the cuts near the convex hull of the running sums.
 
     A convex score is greatest at a corner of the hull, and a path of n sums has about log n.
     """
-    histogram, scores = work.histogram[first:last], work.scores[first:last]
-    running, total = work.running, work.total[0]
-    upper, lower = work.hull[0], work.hull[1]
-    n_cuts = len(histogram)
-    step = histogram[0]
+    histogram, running = work.histogram[cuts.first : cuts.last], work.running
+    upper, lower, total = work.hull[0], work.hull[1], work.total[0]
+    left = step = histogram[0]
     histogram[0] = 0
-    left += step
-    running[0], scores[0] = left, -np.inf
     upper[0] = lower[0] = 0
     n_upper = n_lower = np.uint64(1)
-    for cut in range(1, n_cuts):
-        following = histogram[cut]
-        histogram[cut] = 0
+    for cut in range(len(histogram) - 1):
+        following = histogram[cut + 1]
+        histogram[cut + 1] = 0
         # An empty slot makes no turn, and the next one is measured against the last real step.
         turn = _cross(criterion, step, following)
-        upper[n_upper] = lower[n_lower] = cut - 1
+        running[cut] = left
+        upper[n_upper] = lower[n_lower] = cut
         n_upper += np.uint64(turn > 0)
         n_lower += np.uint64(turn < 0)
-        step = following if following != 0 else step
+        step = choose(following != 0, following, step)
         left += following
-        running[cut], scores[cut] = left, -np.inf
-    upper[n_upper] = lower[n_lower] = n_cuts - 1
-    best = -np.inf
+    running[len(histogram) - 1] = left
+    upper[n_upper] = lower[n_lower] = len(histogram) - 1
+    corners, scores, n_corners, best = work.order, work.scores, 0, -np.inf
     for side in range(2):
         chain = work.hull[side, : np.int64(n_lower if side else n_upper) + 1]
-        n_corners = _thin(criterion, running, chain, 1 - 2 * side)
-        for k in range(side, n_corners - side):  # the chains share their ends
+        n_kept = _thin(criterion, running, chain, 1 - 2 * side)
+        for k in range(side, n_kept - side):  # the chains share their ends
             score = costly_pair_score(criterion, running[chain[k]], total)
-            scores[chain[k]] = score
+            corners[n_corners], scores[n_corners] = chain[k], score
+            n_corners += 1
             best = score if score > best else best
-    return best
+    corner = pick(scores[:n_corners], best, cuts)
+    return best, NO_CUT if corner == NO_CUT else cuts.first + corners[corner]
 
 
 @inlined
@@ -109,15 +109,18 @@ def _thin(criterion: Criterion, running: np.ndarray, chain: np.ndarray, sign: in
     """Drop, pass after pass, each point that lies inside the chord between its neighbours."""
     n_points = len(chain)
     while n_points > _FEW_POINTS:
-        kept = np.uint64(1)
-        point = running[chain[1]]
+        kept, middle = np.uint64(1), chain[1]
+        point = running[middle]
         step = point - running[chain[0]]
-        for k in range(2, n_points):
-            following = running[chain[k]] - point
-            chain[kept] = chain[k - 1]
-            kept += np.uint64(sign * _cross(criterion, step, following) >= 0)
-            point, step = running[chain[k]], following
-        chain[kept] = chain[n_points - 1]
+        for k in range(n_points - 2):
+            no_unrolling()
+            after = chain[k + 2]
+            following = running[after] - point
+            turn = _cross(criterion, step, following)
+            chain[kept] = middle
+            kept += np.uint64(sign * turn >= 0)
+            middle, point, step = after, running[after], following
+        chain[kept] = middle
         dropped = n_points - 1 - np.int64(kept)
         n_points -= dropped
         if 8 * dropped < n_points:  # another pass would cost more than it saves

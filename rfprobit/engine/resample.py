@@ -19,9 +19,14 @@ def random_word(seed: np.uint64, position: int) -> np.uint64:
 
 
 @inlined
+def random_share(seed: np.uint64, position: int) -> float:
+    """Uniform on [0, 1)."""
+    return np.int64(random_word(seed, position) >> np.uint64(12)) * 2.0**-52
+
+
+@inlined
 def random_below(seed: np.uint64, position: int, bound: int) -> int:
-    """A uniform integer in [0, bound)."""
-    return int(np.int64(random_word(seed, position) >> np.uint64(11)) * 2.0**-53 * bound)
+    return int(random_share(seed, position) * bound)
 
 
 class TreeSeeds(NamedTuple):

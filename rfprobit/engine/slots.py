@@ -6,8 +6,8 @@ codes are equal. The first and the last slot are occupied; others may be empty.
 
 import numpy as np
 
-from .bits import LANES, count_ones, lanes_below, trailing_zeros
 from .criterion import Criterion, Workspace, response
+from .intrinsics import LANES, choose, count_ones, lanes_below, no_unrolling, trailing_zeros
 from .jit import inlined
 
 SLOTS_PER_ROW = 2
@@ -15,49 +15,69 @@ _ONE, _SIX, _LOW_SIX = np.uint64(1), np.uint64(6), np.uint64(63)
 
 
 @inlined
-def assign_slots(keys: np.ndarray, low: int, high: int, slots: np.ndarray, work: Workspace) -> int:
-    """Give slots to `keys`, which range from `low` to `high`. Returns the number of slots."""
-    n_rows = len(keys)
-    if n_rows <= LANES:
-        in_node = (_ONE << np.uint64(n_rows)) - _ONE
-        for i in range(n_rows):
-            slots[i] = count_ones(lanes_below(keys, keys[i]) & in_node)
-        return np.int64(count_ones(lanes_below(keys, np.uint32(high)) & in_node)) + 1
-    if high - low < SLOTS_PER_ROW * n_rows:
-        for i in range(n_rows):
-            slots[i] = keys[i] - low
-        return high - low + 1
-    return _rank_by_bitmap(keys, low, high, slots, work)
+def assign_slots(keys: np.ndarray, n_codes: int, slots: np.ndarray, work: Workspace) -> int:
+    """Give slots to `keys`, which are below `n_codes`. Returns the number of slots."""
+    if len(keys) <= LANES:
+        return _rank_by_comparison(keys, slots, False)
+    if n_codes <= SLOTS_PER_ROW * len(keys):
+        return _shift_to_zero(keys, slots)
+    if len(keys) <= 2 * LANES:
+        return _rank_by_comparison(keys, slots, True)
+    return _rank_by_bitmap(keys, n_codes, slots, work)
 
 
 @inlined
-def _rank_by_bitmap(
-    keys: np.ndarray, low: int, high: int, slots: np.ndarray, work: Workspace
-) -> int:
-    """Mark the codes that are present; a row's slot is the number of marks before its own."""
-    words, top_words, ones_before, used = work.words, work.top_words, work.ones_before, work.order
+def _rank_by_comparison(keys: np.ndarray, slots: np.ndarray, two_vectors: bool) -> int:
+    """A row's slot is the number of rows below it, counted in one or two vector comparisons."""
+    in_node, last = ~np.uint64(0) >> np.uint64(64 - len(keys)), np.uint64(0)
     for i in range(len(keys)):
+        below = lanes_below(keys, 0, keys[i])
+        if two_vectors:
+            below |= lanes_below(keys, LANES, keys[i]) << np.uint64(LANES)
+        slot = count_ones(below & in_node)
+        slots[i] = slot
+        last = choose(slot > last, slot, last)
+    return np.int64(last) + 1
+
+
+@inlined
+def _shift_to_zero(keys: np.ndarray, slots: np.ndarray) -> int:
+    low = high = keys[0]
+    for i in range(len(keys)):
+        low, high = min(low, keys[i]), max(high, keys[i])
+    for i in range(len(keys)):
+        slots[i] = keys[i] - low
+    return np.int64(high - low) + 1
+
+
+@inlined
+def _rank_by_bitmap(keys: np.ndarray, n_codes: int, slots: np.ndarray, work: Workspace) -> int:
+    """Mark the codes that are present; a row's slot is the number of marks before its own."""
+    words, in_use, ones_before, used = work.words, work.in_use, work.ones_before, work.order
+    for i in range(len(keys)):
+        no_unrolling()
         key = np.uint64(keys[i])
-        word = key >> _SIX
-        words[word] |= _ONE << (key & _LOW_SIX)
-        top_words[word >> _SIX] |= _ONE << (word & _LOW_SIX)
+        words[key >> _SIX] |= _ONE << (key & _LOW_SIX)
+        in_use[key >> _SIX] = -1
     n_slots, n_used = np.uint64(0), np.uint64(0)
-    for top in range(low >> 12, (high >> 12) + 1):
-        marks = top_words[top]
-        top_words[top] = 0
+    for start in range(0, (n_codes >> 6) + 1, 2 * LANES):
+        marks = lanes_below(in_use, start, 0)
+        marks |= lanes_below(in_use, start + LANES, 0) << np.uint64(LANES)
         while marks:
-            word = (np.uint64(top) << _SIX) + trailing_zeros(marks)
+            word = np.uint64(start) + trailing_zeros(marks)
             marks &= marks - _ONE
             ones_before[word] = n_slots
             n_slots += count_ones(words[word])
             used[n_used] = word
             n_used += _ONE
     for i in range(len(keys)):
+        no_unrolling()
         key = np.uint64(keys[i])
         word = key >> _SIX
         slots[i] = ones_before[word] + count_ones(words[word] & ((_ONE << (key & _LOW_SIX)) - _ONE))
     for k in range(n_used):
-        words[used[k]] = 0
+        no_unrolling()
+        words[used[k]] = in_use[used[k]] = 0
     return np.int64(n_slots)
 
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .coding import Coded, gather_codes
-from .criterion import Criterion, Workspace, score_cuts
+from .criterion import Criterion, Cuts, Workspace, best_cut
+from .intrinsics import choose, no_unrolling
 from .jit import inlined
-from .resample import random_below
+from .resample import random_below, random_share
 from .slots import assign_slots, order_levels
 
 # Scores this close, relative to the node's scale, are tied. Otherwise rounding would choose
@@ -51,7 +52,8 @@ def find_split(
 ) -> tuple[int, int, int, float]:
     """The best column (-1 if none), the last slot on the left, the buffer in use, the score."""
     columns, n_rows, tie = work.columns, len(rows), _TIE * scale
-    best_column, best_cut, best_score, spare, n_drawn = -1, 0, -np.inf, 0, 0
+    chance = random_share(seed, -1) * rules.random_ties
+    best_column, best_slot, best_score, spare, n_drawn = -1, 0, -np.inf, 0, 0
     while n_drawn < rules.n_allowed and (n_drawn < rules.mtry or best_column < 0):
         work.swaps[n_drawn] = (
             draw_column(columns, n_drawn, rules.n_allowed, seed) if rules.random_ties else n_drawn
@@ -59,10 +61,10 @@ def find_split(
         column = columns[n_drawn]
         n_drawn += 1
         keys, slots = work.keys[spare, :n_rows], work.slots[spare, :n_rows]
-        low, high = gather_codes(coded, column, rows, keys)
-        if low == high:
+        gather_codes(coded, column, rows, keys)
+        n_slots = assign_slots(keys, coded.n_codes[column], slots, work)
+        if n_slots == 1:
             continue
-        n_slots = assign_slots(keys, low, high, slots, work)
         if coded.nominal[column]:
             n_slots = order_levels(criterion, rows, slots, n_slots, work)
         first, last = 0, n_slots - 1
@@ -70,18 +72,16 @@ def find_split(
             first, last = _admissible_cuts(rows, counts, slots, n_slots, rules.minleaf, work.tally)
             if first >= last:
                 continue
-        score = score_cuts(criterion, work, rows, slots, n_slots, first, last)
-        if score > best_score + tie:
-            # Searching from a random cut breaks ties within the column.
-            cut = first + random_below(seed, -1, last - first) * rules.random_ties
-            while work.scores[cut] < score - tie:
-                cut = cut + 1 if cut + 1 < last else first
-            best_column, best_cut, best_score, spare = column, cut, score, 1 - spare
+        cuts = Cuts(n_slots, first, last, best_score, tie, chance)
+        score, slot = best_cut(criterion, work, rows, slots, cuts)
+        if slot >= 0:
+            best_column, best_slot, best_score, spare = column, slot, score, 1 - spare
     # Undo the shuffle, so that a node's draws depend on its path alone.
     for k in range(n_drawn - 1, -1, -1):
+        no_unrolling()
         other = work.swaps[k]
         columns[k], columns[other] = columns[other], columns[k]
-    return best_column, best_cut, 1 - spare, best_score
+    return best_column, best_slot, 1 - spare, best_score
 
 
 @inlined
@@ -121,9 +121,9 @@ def partition(
         out[n_left] = out[right_end] = rows[i]
         n_left += np.uint64(not goes_right)
         right_end -= np.uint64(goes_right)
-        mask = -np.int64(goes_right)
-        below = max(below, keys[i] & ~mask)
-        above = min(above, (keys[i] | ~mask) & 0xFFFFFFFF)
+        key = np.int64(keys[i])
+        low, high = choose(goes_right, 0, key), choose(goes_right, key, 0xFFFFFFFF)
+        below, above = choose(low > below, low, below), choose(high < above, high, above)
     return np.int64(n_left), (below + above - 1) // 2
 
 

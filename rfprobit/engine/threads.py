@@ -9,6 +9,8 @@ from typing import TypeVar
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_LEAST_NANOSECONDS = 700_000
+
 
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
@@ -16,8 +18,15 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def spans(total: int, size: int) -> list[slice]:
-    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+def spans(total: int, n_spans: int) -> list[slice]:
+    """`range(total)` in `n_spans` nearly equal parts, or in fewer if some would be empty."""
+    n_spans = min(max(n_spans, 1), total)
+    return [slice(k * total // n_spans, (k + 1) * total // n_spans) for k in range(n_spans)]
+
+
+def threads_worth(n_jobs: int, nanoseconds: float) -> int:
+    """How many threads a job of about that length can use: each takes time to start."""
+    return max(1, min(n_jobs, int(nanoseconds // _LEAST_NANOSECONDS)))
 
 
 def in_order(
@@ -27,7 +36,7 @@ def in_order(
 
     Each call has its own pool, because a pool kept between calls would hang in a forked child.
     """
-    if n_jobs == 1 or len(tasks) == 1:
+    if n_jobs == 1 or len(tasks) <= 1:
         yield from map(work, tasks)
         return
     pool = ThreadPoolExecutor(n_jobs)

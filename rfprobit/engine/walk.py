@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .intrinsics import no_unrolling
 from .jit import dispatched, inlined, kernel
 from .trees import Trees
 
@@ -27,6 +28,7 @@ def descend(trees: Trees, source: Any, rows: np.ndarray, at: np.ndarray) -> None
     while n_moving:
         n_kept = np.uint64(0)
         for k in range(n_moving):
+            no_unrolling()
             row = rows[k]
             here = np.uint32(at[row])
             node = trees.nodes[here]

@@ -53,7 +53,7 @@ def permutation_importance(
                 out[:, [v]] = loss_increases(batch.trees, *given, changes, seeds[:0])
         return out
 
-    return np.vstack(list(forest.map_leaves(increases, data, out_of_bag=True)))
+    return np.vstack(list(forest.map_leaves(increases, data, True, passes=len(variables))))
 
 
 def gain_importance(forest: Forest, n_columns: int, variables: Sequence[Variable]) -> np.ndarray:

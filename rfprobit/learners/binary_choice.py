@@ -1,5 +1,6 @@
 """The binary choice model as a forest's target: trees predict its index."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,10 +12,18 @@ from ..engine.links import LINKS
 from ..engine.outputs import Constants, LogLoss
 from .data import Data, Rows
 
-# Multiples of the link's usual penalty, which puts the links' indices on one scale.
-AUTO_PENALTIES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
-USUAL_PENALTY = {"probit": 1.0, "logit": 0.4, "cloglog": 0.8}
-RARE_SHARE = 0.1
+USUAL_PENALTY = {"probit": 0.25, "logit": 0.1, "cloglog": 0.2}  # alike on each link's own scale
+_PENALTY_REACH = 128  # tuning stays within this factor of the usual penalty
+UNBALANCED_SHARE = 1 / 3
+
+
+def overall_index(data: Data, link: str) -> float:
+    """The index of the events' share if an outcome is scarce, and otherwise the paper's zero."""
+    share = np.average(data.y, weights=data.weights)
+    if min(share, 1 - share) >= UNBALANCED_SHARE:
+        return 0.0
+    # Rounded, so that similar samples share their tables of small nodes.
+    return round(float(LINKS[link].quantile(share)), 2)
 
 
 @dataclass(frozen=True)
@@ -23,14 +32,15 @@ class BinaryChoice:
     penalty: float
     penalty_type: str
     penalty_center: float
+    shift: float = 0.0  # added to every node's index
     tune_penalty: bool = False
-    tune_center: bool = False
+    tune_shift: bool = False
 
     n_outputs = 1
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"penalty": self.penalty, "penalty_center": self.penalty_center}
+        return {"penalty": self.penalty}
 
     @property
     def _key(self) -> tuple[str, float, str, float]:
@@ -43,7 +53,7 @@ class BinaryChoice:
     def node_values(self, sums: np.ndarray) -> np.ndarray:
         values = np.empty((1, len(sums)))
         maximise_each(penalised_likelihood(*self._key), sums, small_node_table(*self._key), values)
-        return values.reshape(-1, 1)
+        return values.reshape(-1, 1) + self.shift
 
     def predictor(self, values: np.ndarray, rows: Rows) -> Constants:
         return Constants(values)
@@ -64,12 +74,26 @@ class BinaryChoice:
         """1 where the event is more likely than not."""
         return (outputs[:, 0] > LINKS[self.link].quantile(np.array(0.5))).astype(np.float64)
 
-    def variants(self, data: Data) -> list[Self]:
-        penalties, centers = [self.penalty], [self.penalty_center]
-        if self.tune_penalty:
-            penalties = [multiple * USUAL_PENALTY[self.link] for multiple in AUTO_PENALTIES]
-        share = np.average(data.y, weights=data.weights)
-        if self.tune_center and min(share, 1 - share) < RARE_SHARE:
-            # A penalty about zero pulls every leaf towards one half, far from a rare outcome.
-            centers = [round(float(LINKS[self.link].quantile(share)), 2)]
-        return [replace(self, penalty=p, penalty_center=c) for c in centers for p in penalties]
+    def variants(self) -> list[Self]:
+        usual = USUAL_PENALTY[self.link]
+        penalties = [self.penalty * factor for factor in (0.5, 2, 0.25, 4) if self.tune_penalty]
+        in_reach = (p for p in penalties if usual / _PENALTY_REACH <= p <= usual * _PENALTY_REACH)
+        return [self, *(replace(self, penalty=penalty) for penalty in in_reach)]
+
+    def calibrated(self, out_of_bag: Callable[[], np.ndarray], data: Data) -> Self:
+        """Shift the index so that the mean out-of-bag probability is the events' share.
+
+        F of a mean of noisy indices understates a rare outcome's probability, as F is convex there.
+        """
+        if not self.tune_shift:
+            return self
+        index = out_of_bag()[:, 0]
+        seen = ~np.isnan(index)
+        index, y, weights = index[seen], data.y[seen], data.weights[seen]
+        if len(np.unique(y)) < 2:
+            return self
+        from scipy.optimize import brentq  # slow to import, and seldom needed
+
+        cdf = LINKS[self.link].cdf
+        shift = brentq(lambda shift: np.sum(weights * (cdf(index + shift) - y)), -100, 100)
+        return replace(self, shift=round(shift, 4))

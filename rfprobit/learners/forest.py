@@ -1,7 +1,7 @@
 """A forest: trees grown on resamples, and the mean of their outputs."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,7 +12,7 @@ from ..engine.grow import grow
 from ..engine.outputs import add_outputs
 from ..engine.resample import TreeSeeds, tree_seeds
 from ..engine.split import UNLIMITED, Rules
-from ..engine.threads import in_order, spans
+from ..engine.threads import in_order, spans, threads_worth
 from ..engine.trees import Trees
 from ..engine.walk import find_leaves
 from .data import Data, Rows
@@ -20,8 +20,10 @@ from .target import Target
 
 Result = TypeVar("Result")
 
-_MIN_BATCHES = 16  # so that threads share a small forest evenly
-_MAX_BATCH_ROWS = 200_000  # trees times rows; so that Ctrl-C is answered soon
+# Work is counted in trees times rows.
+_SMALL_BATCH = 20_000  # below this, Python's overhead shows
+_LARGE_BATCH = 200_000  # above this, Ctrl-C would wait
+_WALK_NANOSECONDS = 15
 _MAX_SPAN_ROWS = 16_384
 
 
@@ -53,15 +55,18 @@ class Batch(NamedTuple):
     values: np.ndarray
 
 
+def batch_spans(n_trees: int, n_rows: int) -> list[slice]:
+    """Batches do not depend on the threads, so neither do sums over them."""
+    work = n_trees * n_rows
+    wanted = max(min(work / _SMALL_BATCH, 16), 2 * work / _LARGE_BATCH)
+    if wanted < 2:
+        return spans(n_trees, 1 if 2 * work < _SMALL_BATCH else 2)
+    return spans(n_trees, 2 ** int(np.log2(wanted)))
+
+
 def grow_forest(
-    data: Data,
-    coded: Coded,
-    target: Target,
-    settings: Settings,
-    n_jobs: int,
-    n_batches: int = _MIN_BATCHES,
+    data: Data, coded: Coded, target: Target, settings: Settings, n_jobs: int
 ) -> "Forest":
-    """Grow the trees. The default batches ignore the threads, and so do sums over them."""
     criterion, rules = target.criterion(data), settings.rules(len(data.x))
     sampler, seeds = data.sampler(settings.rsampling), settings.seeds
 
@@ -70,8 +75,7 @@ def grow_forest(
         trees = grow(coded, criterion, rules, counts, seeds.growth[span])
         return Batch(span, trees, target.node_values(trees.sums))
 
-    size = max(1, min(-(-settings.n_trees // n_batches), _MAX_BATCH_ROWS // data.n_rows))
-    batches = in_order(grow_batch, spans(settings.n_trees, size), n_jobs)
+    batches = in_order(grow_batch, batch_spans(settings.n_trees, data.n_rows), n_jobs)
     return Forest(target, settings, list(batches), n_jobs)
 
 
@@ -81,6 +85,13 @@ class Forest:
     settings: Settings
     batches: list[Batch]
     n_jobs: int
+
+    def with_target(self, target: Target) -> "Forest":
+        """The same trees, with their nodes valued by another target."""
+        if target == self.target:
+            return self
+        batches = [b._replace(values=target.node_values(b.trees.sums)) for b in self.batches]
+        return replace(self, target=target, batches=batches)
 
     def predictor(self, batch: Batch, rows: Rows) -> Any:
         return self.target.predictor(batch.values, rows)
@@ -94,8 +105,9 @@ class Forest:
                 leaves = find_leaves(batch.trees, rows.x, span)
                 add_outputs(self.predictor(batch, rows), leaves, span.start, sums, n_trees)
 
-        size = int(np.clip(-(-rows.n_rows // self.n_jobs), 64, _MAX_SPAN_ROWS))
-        list(in_order(add, spans(rows.n_rows, size), self.n_jobs))
+        n_threads = self.threads_for(rows)
+        n_rounds = -(-rows.n_rows // (n_threads * _MAX_SPAN_ROWS))
+        list(in_order(add, spans(rows.n_rows, n_rounds * n_threads), n_threads))
         return sums / self.settings.n_trees
 
     def out_of_bag(self, data: Data) -> np.ndarray:
@@ -121,7 +133,11 @@ class Forest:
                 yield mean_outputs(sums, n_trees)
 
     def map_leaves(
-        self, work: Callable[[Batch, np.ndarray], Result], data: Data, out_of_bag: bool
+        self,
+        work: Callable[[Batch, np.ndarray], Result],
+        data: Data,
+        out_of_bag: bool,
+        passes: float = 1,
     ) -> Iterator[Result]:
         """`work` on each batch and the rows' leaves in it, on threads."""
         sampler, seeds = data.sampler(self.settings.rsampling), self.settings.seeds
@@ -130,7 +146,12 @@ class Forest:
             counts = sampler.counts(seeds.sample[batch.span]) if out_of_bag else None
             return work(batch, find_leaves(batch.trees, data.x, slice(0, data.n_rows), counts))
 
-        return in_order(run, self.batches, self.n_jobs)
+        return in_order(run, self.batches, self.threads_for(data, passes))
+
+    def threads_for(self, rows: Rows, passes: float = 1) -> int:
+        """The threads worth using on work as long as that many walks of `rows`."""
+        work = self.settings.n_trees * rows.n_rows * passes
+        return threads_worth(self.n_jobs, _WALK_NANOSECONDS * work)
 
     def _empty_sums(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros((rows.n_rows, self.target.n_outputs)), np.zeros(rows.n_rows)

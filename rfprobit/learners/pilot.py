@@ -16,7 +16,7 @@ from .data import Data
 from .forest import Batch, Forest, Settings, grow_forest
 from .target import Target
 
-_SPAN_ROWS = 512
+_SPAN_ROWS = 2000
 
 
 class Trial(NamedTuple):
@@ -35,21 +35,24 @@ class Limits(NamedTuple):
 
 
 def pilot_size(n_trees: int, n_rows: int) -> int:
-    """A fifth of the forest, or less where many rows keep the loss steady anyway."""
-    return max(8, min(n_trees // 5, max(24, 200_000 // n_rows)))
+    """A seventh of the forest, or less where many rows keep the loss steady anyway."""
+    return max(8, min(n_trees // 7, max(24, 200_000 // n_rows)))
 
 
 def run_pilot(
     data: Data,
     coded: Coded,
     target: Target,
-    variants: Sequence[Target],
     settings: Settings,
     limits: Limits,
     validation: Data | None,
     n_jobs: int,
 ) -> list[Trial]:
-    """The loss that the whole forest would have, for each of the limits and each variant."""
+    """The loss that the whole forest would have, for each of the limits and each variant.
+
+    The variants only revalue the leaves of `target`'s trees, so their losses are a rough guide.
+    """
+    variants = target.variants()
     deepest = replace(
         settings,
         n_trees=pilot_size(settings.n_trees, data.n_rows),
@@ -58,7 +61,7 @@ def run_pilot(
         # Which nodes fit in a budget depends on the other limits, so it is applied afterwards.
         maxnode=limits.maxnode[0] if all(len(values) == 1 for values in limits) else None,
     )
-    pilot = grow_forest(data, coded, target, deepest, n_jobs, n_batches=2 * n_jobs)
+    pilot = grow_forest(data, coded, target, deepest, n_jobs)
     stops = list(product(*limits))
     bounds = np.array([[_as_limit(limit) for limit in stop] for stop in stops])
     n_wanted = settings.n_trees / deepest.n_trees
@@ -103,7 +106,7 @@ def _losses(
         np.add(stopping_nodes(batch.trees, bounds), start, out=stops[nodes])
         np.add(found, start * (found != IN_BAG), out=leaves[batch.span], casting="unsafe")
 
-    list(pilot.map_leaves(join, data, out_of_bag))
+    list(pilot.map_leaves(join, data, out_of_bag, passes=1.5))
     target, weights = pilot.target, data.weights
     predictor, loss = target.predictor(values.reshape(len(values), -1), data), target.loss(data)
 
@@ -114,6 +117,6 @@ def _losses(
         arguments = (stops, found, rows.start, weights, n_wanted, moments, totals)
         return totals, add_truncated_losses(predictor, target.n_outputs, loss, *arguments)
 
-    size = max(_SPAN_ROWS, data.n_rows // 64)
-    totals, weight = zip(*in_order(score, spans(data.n_rows, size), pilot.n_jobs), strict=True)
+    tasks = spans(data.n_rows, 2 * min(data.n_rows // _SPAN_ROWS, 32))
+    totals, weight = zip(*in_order(score, tasks, pilot.threads_for(data, 2)), strict=True)
     return (np.sum(totals, axis=0) / (sum(weight) or np.nan)).tolist()

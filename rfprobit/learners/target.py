@@ -1,6 +1,6 @@
 """What a forest needs to know about the thing that it predicts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -32,5 +32,8 @@ class Target(Protocol):
     def losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The loss of each row."""
 
-    def variants(self, data: Data) -> Sequence[Self]:
-        """The targets among which tuning chooses. They share this one's trees."""
+    def variants(self) -> Sequence[Self]:
+        """This target, and then the nearby ones that tuning may move to."""
+
+    def calibrated(self, out_of_bag: Callable[[], np.ndarray], data: Data) -> Self:
+        """The final target, given the forest's out-of-bag outputs. It shares this one's trees."""

@@ -6,6 +6,7 @@ pilot forests, which costs less than a second fit or two.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from math import isnan
 from typing import Any
@@ -46,12 +47,13 @@ def tune_and_grow(
         settings = Settings(**search.fixed, **dict(zip(TUNABLE, values, strict=True)))
         pilots = _tune_auto(data, coded, target, settings, auto, validation, n_jobs)
         if pilots:
-            settings, target, *_ = _best(pilots)
+            settings, target, *_ = best_trial(pilots)
         forest = grow_forest(data, coded, target, settings, n_jobs)
+        forest = forest.with_target(target.calibrated(partial(forest.out_of_bag, data), data))
         if len(candidates) == 1:
             return forest, pilots
         trials.append(measure(forest, data, validation))
-        if _best(trials) is trials[-1]:
+        if best_trial(trials) is trials[-1]:
             chosen = forest
     return chosen, trials
 
@@ -66,8 +68,44 @@ def measure(forest: Forest, data: Data, validation: Data | None) -> Trial:
     )
 
 
-def _best(trials: Sequence[Trial]) -> Trial:
+def best_trial(trials: Sequence[Trial]) -> Trial:
     return min(trials, key=lambda trial: np.inf if isnan(trial.oob_loss) else trial.oob_loss)
+
+
+class _AutoSearch:
+    """A walk through mtry and the target's variants. Each step is one pilot forest."""
+
+    def __init__(self, pilot: Callable[..., list[Trial]], settings: Settings, limits: Limits) -> None:
+        self._pilot, self._settings, self._limits = pilot, settings, limits
+        self.trials: list[Trial] = []
+        self._hints: dict[tuple[int, Target], list[Trial]] = {}
+
+    def improves(self, mtry: int, target: Target | None = None) -> bool:
+        """Try a point, by default with the best target so far. Is it now the best?"""
+        limits = self._limits
+        if self.trials:
+            best = best_trial(self.trials)
+            target = target or best.target
+            # Grow no deeper than can pay.
+            sizes = [size for size in limits.minsize if 3 * size >= best.settings.minsize]
+            limits = limits._replace(minsize=sizes)
+        assert target is not None
+        if (mtry, target) in self._hints:
+            return False
+        found = self._pilot(target, replace(self._settings, mtry=mtry), limits)
+        self._hints[mtry, target] = found
+        self.trials += [trial for trial in found if trial.target == target]
+        best = best_trial(self.trials)
+        return (best.settings.mtry, best.target) == (mtry, target)
+
+    def follow_hints(self, least_gain: float) -> None:
+        """Move to the variant that looks best, for as long as its own trees bear that out."""
+        while True:
+            best = best_trial(self.trials)
+            hint = best_trial(self._hints[best.settings.mtry, best.target])
+            worthwhile = hint.oob_loss < (1 - least_gain) * best.oob_loss
+            if not (worthwhile and self.improves(best.settings.mtry, hint.target)):
+                return
 
 
 def _tune_auto(
@@ -79,28 +117,19 @@ def _tune_auto(
     validation: Data | None,
     n_jobs: int,
 ) -> list[Trial]:
-    variants = target.variants(data)
-    if not auto and len(variants) == 1 and variants[0] == target:
+    if not auto and len(target.variants()) == 1:
         return []
     ranges = _auto_limits(data, settings)._asdict()
     limits = Limits(*(ranges[k] if k in auto else [getattr(settings, k)] for k in Limits._fields))
-    trials: list[Trial] = []
-
-    def improves(mtry: int) -> bool:
-        grower, useful = variants[len(variants) // 2], limits
-        if trials:  # start from what the last pilots learnt, and grow no deeper than can pay
-            best = _best(trials)
-            grower = best.target
-            sizes = [size for size in limits.minsize if 4 * size >= best.settings.minsize]
-            useful = limits._replace(minsize=sizes)
-        tried = replace(settings, mtry=mtry)
-        trials.extend(run_pilot(data, coded, grower, variants, tried, useful, validation, n_jobs))
-        return _best(trials).settings.mtry == mtry
-
-    improves(settings.mtry)
+    pilot = partial(run_pilot, data, coded, validation=validation, n_jobs=n_jobs)
+    search = _AutoSearch(pilot, settings, limits)
+    least_gain = max(2e-4, 3 / data.n_rows)  # a smaller share of the loss is lost in the noise
+    search.improves(settings.mtry, target)
+    search.follow_hints(least_gain)
     if "mtry" in auto:
-        _climb(improves, settings.mtry, len(data.x))
-    return trials
+        _climb(search.improves, settings.mtry, len(data.x))
+        search.follow_hints(least_gain)
+    return search.trials
 
 
 def _climb(improves: Callable[[int], bool], start: int, most: int) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 from .. import arguments
 from ..arguments import names_its_arguments
 from ..engine.likelihood import MIN_PENALTY
-from ..learners.binary_choice import USUAL_PENALTY, BinaryChoice
+from ..learners.binary_choice import USUAL_PENALTY, BinaryChoice, overall_index
+from ..learners.data import Data
 from ..learners.tuning import tune_and_grow
 from ..results.arrays import held_out_data, sample_data
 from ..results.rfprobit import RFProbitResults
@@ -34,6 +35,7 @@ class RFProbit(BinaryChoiceModel):
         penalty: float | Sequence[float] | str = "auto",
         penalty_type: str = "l2",
         penalty_center: float | str = "auto",
+        shift: float | str = "auto",
         rsampling: float = 1.0,
         max_bins: int | None = None,
         validation: Any = None,
@@ -63,8 +65,11 @@ class RFProbit(BinaryChoiceModel):
             The penalty is on the square, or on the absolute value.
         penalty_center : float or "auto"
             The index towards which the penalty pulls. "auto" is 0, as in the paper, unless
-            `penalty` is "auto" too and an outcome has under 10% of the rows: it is then the
+            `penalty` is "auto" too and an outcome has under a third of the rows: it is then the
             sample's overall index.
+        shift : float or "auto"
+            A constant added to the index. "auto" is 0, except in that same case: it then makes
+            the mean out-of-bag probability equal the events' share.
         rsampling : float
             1 is the bootstrap; less is that share of the rows, without replacement.
         max_bins : int or None
@@ -76,9 +81,10 @@ class RFProbit(BinaryChoiceModel):
         n_jobs : int or None
             The number of threads. None uses every core.
         """
-        n_columns, n_jobs = len(self.sample.x), thread_count(n_jobs)
+        data, n_jobs = sample_data(self.sample), thread_count(n_jobs)
+        n_columns = len(data.x)
         search = forest_search(
-            self._targets(penalty, penalty_type, penalty_center),
+            self._targets(data, penalty, penalty_type, penalty_center, shift),
             isqrt(n_columns),
             n_columns,
             n_trees=n_trees,
@@ -92,22 +98,29 @@ class RFProbit(BinaryChoiceModel):
             seed=seed,
         )
         held_out = None if validation is None else held_out_data(self.sample, validation)
-        forest, trials = tune_and_grow(sample_data(self.sample), search, held_out, n_jobs)
+        forest, trials = tune_and_grow(data, search, held_out, n_jobs)
         return RFProbitResults(self, forest, trials, held_out)
 
-    def _targets(self, penalty: Any, kind: str, center: Any) -> list[BinaryChoice]:
+    def _targets(
+        self, data: Data, penalty: Any, kind: str, center: Any, shift: Any
+    ) -> list[BinaryChoice]:
         arguments.one_of("penalty_type", kind, ("l2", "l1"))
-        tune_center = arguments.is_auto(center)
-        allowed = 'a number from -10 to 10, or "auto"'
-        center = 0 if tune_center else center
-        center = arguments.real("penalty_center", center, lambda v: abs(v) <= 10, allowed)
-        if arguments.is_auto(penalty):
-            usual = USUAL_PENALTY[self.link]
-            return [BinaryChoice(self.link, usual, kind, center, True, tune_center)]
+        tuned = arguments.is_auto(penalty)
+        auto_center = overall_index(data, self.link) if tuned else 0.0
+        center = auto_center if arguments.is_auto(center) else _index("penalty_center", center)
+        tune_shift = arguments.is_auto(shift) and auto_center != 0
+        shift = 0.0 if arguments.is_auto(shift) else _index("shift", shift)
+        penalty = USUAL_PENALTY[self.link] if tuned else penalty
+        return [
+            BinaryChoice(self.link, value, kind, center, shift, tuned, tune_shift)
+            for value in arguments.candidates("penalty", penalty, _penalty)
+        ]
 
-        def check(value: Any) -> float:
-            allowed = f'a number from {MIN_PENALTY:g} to 1e12, a list of them or "auto"'
-            return arguments.real("penalty", value, lambda v: MIN_PENALTY <= v <= 1e12, allowed)
 
-        penalties = arguments.candidates("penalty", penalty, check)
-        return [BinaryChoice(self.link, value, kind, center) for value in penalties]
+def _index(name: str, value: Any) -> float:
+    return arguments.real(name, value, lambda v: abs(v) <= 30, 'from -30 to 30, or "auto"')
+
+
+def _penalty(value: Any) -> float:
+    allowed = f'a number from {MIN_PENALTY:g} to 1e12, a list of them or "auto"'
+    return arguments.real("penalty", value, lambda v: MIN_PENALTY <= v <= 1e12, allowed)

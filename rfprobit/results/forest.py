@@ -15,7 +15,7 @@ from ..inference import importance as importances
 from ..learners.data import Data
 from ..learners.forest import Batch, Forest, mean_over_predicted
 from ..learners.pilot import Trial
-from ..learners.tuning import TUNABLE, measure
+from ..learners.tuning import TUNABLE, best_trial, measure
 from ..report.nodes import nodes_frame
 from .arrays import held_out_data, new_rows, on_all_rows, sample_data, user_variables
 
@@ -66,8 +66,8 @@ class ForestResults:
     @property
     def tuning(self) -> pd.DataFrame:
         """Each candidate and its out-of-bag loss; `chosen` marks the one that was used."""
-        fitted = (self._forest.settings, self._forest.target)
-        trials = self._trials or [Trial(*fitted, self.oob_loss, None)]
+        forest = self._forest
+        trials = self._trials or [Trial(forest.settings, forest.target, self.oob_loss, None)]
         frame = pd.DataFrame(
             {name: getattr(trial.settings, name) for name in TUNABLE}
             | trial.target.settings
@@ -76,7 +76,8 @@ class ForestResults:
         ).astype({"maxdepth": "Int64", "maxnode": "Int64"})
         if trials[0].validation_loss is not None:
             frame["validation_loss"] = [trial.validation_loss for trial in trials]
-        return frame.assign(chosen=[trial[:2] == fitted for trial in trials])
+        best = best_trial(trials)
+        return frame.assign(chosen=[trial is best for trial in trials])
 
     @names_its_arguments
     def error_curve(self, data: Any = None) -> pd.DataFrame:

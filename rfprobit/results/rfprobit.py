@@ -35,7 +35,8 @@ class RFProbitResults(ForestResults):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return super().settings | {"penalty_type": self._target.penalty_type}
+        names = ("penalty_type", "penalty_center", "shift")
+        return super().settings | {name: getattr(self._target, name) for name in names}
 
     @names_its_arguments
     def predict(self, exog: Any = None, which: str = "mean") -> pd.Series:
@@ -127,9 +128,8 @@ class RFProbitResults(ForestResults):
     def _setting_facts(self) -> dict[str, str]:
         facts, target = super()._setting_facts(), self._target
         facts["penalty"] = f"{target.penalty_type.upper()}, {facts['penalty']}"
-        if target.penalty_center:
-            facts["penalty_center"] = f"{target.penalty_center:g}"
-        return facts
+        extras = {"penalty_center": target.penalty_center, "shift": target.shift}
+        return facts | {name: f"{value:g}" for name, value in extras.items() if value}
 
     def _facts(self) -> tuple[dict[str, str], dict[str, str]]:
         model = {"Event": str(self.model.event), "Model": "RFProbit", "Link": self._target.link}

@@ -76,7 +76,7 @@ def test_permutation_importance_matches_permuting_by_hand(loss, formula):
     res = RFProbit.from_formula(formula, data).fit(n_trees=24, maxdepth=4, **FIXED)
 
     def tree_loss(tree, rows):
-        rows = rows.assign(**{"a:b": rows.a * rows.b, "I(a**2)": rows.a**2})
+        rows = rows.assign(**{"a:b": rows.a * rows.b, "I(a ** 2)": rows.a**2})
         signed = tree_values(tree, rows) * (2 * rows.y - 1)
         return np.mean(signed < 0) if loss else -stats.norm.logcdf(signed).mean()
 

@@ -46,7 +46,7 @@ def test_a_deep_pilot_gives_the_exact_loss_of_every_shallower_forest(model, monk
     data, forest = res._data, res._forest
     limits = pilot.Limits([2, 30], [3, None], [6, 40, None])
     coded = code_columns(data.x, data.n_levels, None, 1)
-    trials = pilot.run_pilot(data, coded, forest.target, [forest.target], forest.settings, limits, None, 2)
+    trials = pilot.run_pilot(data, coded, forest.target, forest.settings, limits, None, 2)
     assert len(trials) == 12
     for settings, _, loss, _ in trials:
         limit = {name: getattr(settings, name) for name in limits._fields}

@@ -18,7 +18,9 @@ Value = TypeVar("Value")
 
 def names_its_arguments(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
     """Answer a misspelt keyword with the list of the right ones."""
-    allowed = [name for name in inspect.signature(function).parameters if name not in ("self", "cls")]
+    allowed = [
+        name for name in inspect.signature(function).parameters if name not in ("self", "cls")
+    ]
 
     @functools.wraps(function)
     def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .criterion import Cuts, Workspace
+from .criterion import Cuts, Layout, Workspace
 from .histogram import best_of_all_cuts, best_of_hull_cuts, fill_histogram
 from .intrinsics import no_unrolling
 from .jit import inlined
-from .likelihood import TABLE_SIZE, Likelihood, maximise
+from .likelihood import ROUGH_STEP, VALUE, Likelihood, maximise
 
-_LAST_STEP = 1e-4
+TABLE_SIZE = 512  # nodes with fewer events and fewer non-events than this are looked up
 
 
 @inlined
@@ -35,7 +35,7 @@ def _node_score(criterion: "BinaryLikelihood", stat: int) -> float:
     if _is_small(stat):
         return criterion.table[_position(stat)]
     n1, n0 = _counts(stat)
-    return maximise(criterion.likelihood, float(n1), float(n0), _LAST_STEP)[1]
+    return maximise(criterion.likelihood, float(n1), float(n0), ROUGH_STEP)[VALUE]
 
 
 class BinaryLikelihood(NamedTuple):
@@ -43,10 +43,10 @@ class BinaryLikelihood(NamedTuple):
 
     y: np.ndarray  # uint8
     likelihood: Likelihood
-    table: np.ndarray
+    table: np.ndarray  # of values, flattened
 
-    def sizes(self) -> tuple[type, int, int]:
-        return np.int64, 2, 0
+    def layout(self) -> Layout:
+        return Layout(np.int64, np.uint32, 2)
 
     def summarise(
         self, rows: np.ndarray, counts: np.ndarray, work: Workspace, sums: np.ndarray

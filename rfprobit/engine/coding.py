@@ -17,7 +17,9 @@ class Coded(NamedTuple):
     wide: np.ndarray  # uint32
     n_codes: np.ndarray
     nominal: np.ndarray  # whether the codes are unordered levels
-    cuts: np.ndarray  # cuts[j, c] lies between the values of codes c and c + 1
+    x: np.ndarray
+    lowest: np.ndarray  # [column, code]: a row with the code's lowest value
+    highest: np.ndarray  # the same array, unless codes are bins
 
 
 def code_columns(x: np.ndarray, n_levels: np.ndarray, max_bins: int | None, n_jobs: int) -> Coded:
@@ -26,13 +28,16 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray, max_bins: int | None, n_jo
     max_codes = min(max_bins or n_rows, n_rows)
     # Pages that a narrow column leaves untouched take no memory.
     wide = np.empty((n_columns, n_rows + 7), np.uint32)
+    lowest = np.zeros((n_columns, max_codes + 1), np.uint32)
     coded = Coded(
         wide.view(np.uint8),
         wide.view(np.uint16),
         wide,
         n_levels.astype(np.int64),
         n_levels > 0,
-        np.empty((n_columns, max_codes)),
+        x,
+        lowest,
+        lowest if max_codes == n_rows else lowest.copy(),
     )
 
     def code(columns: slice) -> None:
@@ -41,7 +46,8 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray, max_bins: int | None, n_jo
                 codes = x[j]
             else:
                 codes = np.empty(n_rows, np.uint32)
-                coded.n_codes[j] = _rank(x[j], x[j].argsort(), codes, coded.cuts[j])
+                ends = coded.lowest[j], coded.highest[j]
+                coded.n_codes[j] = _rank(x[j], x[j].argsort(), codes, *ends)
             coded[_width(coded.n_codes[j])][j, :n_rows] = codes
 
     tasks = spans(n_columns, max(n_jobs, x.size // 200_000))
@@ -55,9 +61,15 @@ def _width(n_codes: int) -> int:
 
 
 @kernel
-def _rank(values: np.ndarray, order: np.ndarray, codes: np.ndarray, cuts: np.ndarray) -> int:
+def _rank(
+    values: np.ndarray,
+    order: np.ndarray,
+    codes: np.ndarray,
+    lowest: np.ndarray,
+    highest: np.ndarray,
+) -> int:
     """Give each distinct value a code or, if there are too many, bins of about equal count."""
-    n_rows, max_codes = len(values), len(cuts)
+    n_rows, max_codes = len(values), len(lowest) - 1
     distinct_left = 1
     for i in range(1, n_rows):
         distinct_left += values[order[i]] != values[order[i - 1]]
@@ -71,15 +83,22 @@ def _rank(values: np.ndarray, order: np.ndarray, codes: np.ndarray, cuts: np.nda
         # Measuring to the middle of the run gives a heap of equal values a bin of its own.
         full = ((i + end) / 2 - bin_start) * (codes_left + 1) > n_rows - bin_start
         if i > 0 and codes_left > 0 and (full or distinct_left <= codes_left):
-            below = values[order[i - 1]]
-            middle = below / 2 + value / 2
-            cuts[code] = middle if below <= middle < value else below
+            highest[code], lowest[code + 1] = order[i - 1], order[i]
             code, bin_start = code + 1, i
         for k in range(i, end):
             codes[order[k]] = code
         distinct_left -= 1
         i = end
     return code + 1
+
+
+@inlined
+def cut_value(coded: Coded, column: int, code: np.uint64) -> float:
+    """The threshold that separates `code` from the next."""
+    below = coded.x[column, coded.highest[column, code]]
+    above = coded.x[column, coded.lowest[column, code + np.uint64(1)]]
+    middle = below / 2 + above / 2
+    return middle if (below <= middle) & (middle < above) else below
 
 
 @inlined

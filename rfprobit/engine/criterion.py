@@ -13,9 +13,15 @@ from .jit import dispatched, inlined
 NO_CUT = -(2**40)  # negative, even after a slot is added to it
 
 
+class Layout(NamedTuple):
+    stat_type: type  # of a row's statistic
+    sums_type: type  # of the sums that are kept for each node
+    n_sums: int
+    n_scratch: int = 0
+
+
 class Criterion(Protocol):
-    def sizes(self) -> tuple[type, int, int]:
-        """The type of a row's statistic, the sums kept for a node, and the scratch it needs."""
+    def layout(self) -> Layout: ...
 
 
 class Workspace(NamedTuple):
@@ -27,7 +33,7 @@ class Workspace(NamedTuple):
     stats: np.ndarray  # their statistics
     total: np.ndarray  # one entry: the sum of the statistics
     histogram: np.ndarray  # clean; statistics by slot
-    tally: np.ndarray  # clean; counts by slot
+    tally: np.ndarray  # clean; an integer for each slot
     running: np.ndarray  # statistics up to each cut
     hull: np.ndarray  # [2]: the corners of its two sides
     scores: np.ndarray

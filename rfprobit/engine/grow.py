@@ -1,45 +1,59 @@
 """The one grower: Algorithm 1 of Zhang (2024), for any criterion."""
 
+import threading
+
 import numpy as np
 
-from .coding import Coded
-from .criterion import Criterion, Workspace, summarise, unsplit_score
+from .coding import Coded, cut_value
+from .criterion import Criterion, Layout, Workspace, summarise, unsplit_score
+from .histogram import COPIES
 from .intrinsics import LANES, choose
 from .jit import inlined, kernel
 from .resample import random_word
-from .slots import SLOTS_PER_ROW
 from .split import UNLIMITED, Rules, draw_column, find_split, mark_right_levels, partition
 from .trees import NODE, Trees
 
 
-def grow(
-    coded: Coded, criterion: Criterion, rules: Rules, counts: np.ndarray, seeds: np.ndarray
-) -> Trees:
-    """Grow a tree for each seed, on the sample that the same row of `counts` gives."""
-    n_trees, n_rows = counts.shape
-    stat_type, n_sums, n_scratch = criterion.sizes()
-    # Room for the largest possible trees. Memory is taken only as it is written to.
-    room = n_trees * 2 * min(n_rows, rules.maxnode, 2 ** min(rules.maxdepth, 32))
+class Grower:
+    """Grows batches of trees. Each thread that calls it keeps scratch space of its own."""
+
+    def __init__(self, coded: Coded, criterion: Criterion, rules: Rules) -> None:
+        self._coded, self._criterion, self._rules = coded, criterion, rules
+        self._thread = threading.local()
+
+    def __call__(self, counts: np.ndarray, seeds: np.ndarray) -> tuple[Trees, np.ndarray]:
+        """A tree for each seed, on the sample in the same row of `counts`; and the nodes' sums."""
+        (n_trees, n_rows), own = counts.shape, self._thread
+        coded, criterion, rules = self._coded, self._criterion, self._rules
+        if getattr(own, "n_trees", 0) < n_trees:
+            layout, own.n_trees = criterion.layout(), n_trees
+            own.work = _workspace(coded, rules, n_rows, layout)
+            own.room = _room(coded, rules, n_trees, n_rows)
+            own.sums = np.empty((len(own.room.nodes), layout.n_sums), layout.sums_type)
+        n_words = _grow_trees(coded, criterion, rules, counts, seeds, own.work, own.room, own.sums)
+        n_nodes = own.room.roots[n_trees]
+        used = (n_trees + 1, n_nodes, n_words, n_nodes, n_nodes)
+        trees = Trees(*(array[:size].copy() for array, size in zip(own.room, used, strict=True)))
+        return trees, own.sums[:n_nodes].copy()
+
+
+def _room(coded: Coded, rules: Rules, n_trees: int, n_rows: int) -> Trees:
+    """Room for the largest possible trees. Memory is taken only as it is written to."""
+    n_nodes = n_trees * 2 * min(n_rows, rules.maxnode, 2 ** min(rules.maxdepth, 32))
     level_words = (int(coded.n_codes[coded.nominal].max(initial=0)) + 63) // 64
-    trees = Trees(
+    return Trees(
         roots=np.zeros(n_trees + 1, np.int64),
-        nodes=np.empty(room, NODE),
-        level_sets=np.empty(room // 2 * level_words, np.uint64),
-        draws=np.empty(room, np.uint32),
-        gain=np.empty(room, np.float32),
-        sums=np.empty((room, n_sums)),
+        nodes=np.empty(n_nodes, NODE),
+        level_sets=np.empty(n_nodes // 2 * level_words, np.uint64),
+        draws=np.empty(n_nodes, np.uint32),
+        gain=np.empty(n_nodes, np.float32),
     )
-    work = _workspace(coded, n_rows, stat_type, n_scratch)
-    n_words = _grow_trees(coded, criterion, rules, counts, seeds, work, trees)
-    trees.level_sets.resize(n_words, refcheck=False)
-    for array in (trees.nodes, trees.draws, trees.gain, trees.sums):
-        array.resize((trees.roots[-1], *array.shape[1:]), refcheck=False)
-    return trees
 
 
-def _workspace(coded: Coded, n_rows: int, stat_type: type, n_scratch: int) -> Workspace:
+def _workspace(coded: Coded, rules: Rules, n_rows: int, layout: Layout) -> Workspace:
+    stat_type = layout.stat_type
     n_codes = int(coded.n_codes.max(initial=1))
-    n_slots = max(min(n_codes, SLOTS_PER_ROW * n_rows), 2 * LANES) + 4
+    n_slots = max(n_codes, 2 * LANES) + 4
     n_words = n_codes // 64 + 1
     return Workspace(
         rows=np.empty((2, n_rows + 1), np.uint32),
@@ -47,7 +61,7 @@ def _workspace(coded: Coded, n_rows: int, stat_type: type, n_scratch: int) -> Wo
         slots=np.empty((2, n_rows), np.uint32),
         stats=np.empty(n_rows, stat_type),
         total=np.empty(1, stat_type),
-        histogram=np.zeros(n_slots, stat_type),
+        histogram=np.zeros(max(n_slots, min(COPIES * n_slots, n_rows)), stat_type),
         tally=np.zeros(n_slots, np.uint32),
         running=np.empty(n_slots, stat_type),
         hull=np.empty((2, n_slots), np.uint32),
@@ -59,8 +73,8 @@ def _workspace(coded: Coded, n_rows: int, stat_type: type, n_scratch: int) -> Wo
         level_sums=np.zeros((n_slots if coded.nominal.any() else 0, 2)),
         columns=np.empty(len(coded.n_codes), np.int64),
         swaps=np.empty(len(coded.n_codes), np.int64),
-        pending=np.empty((2 * n_rows + 1, 5), np.int64),
-        scratch=np.zeros(n_scratch),
+        pending=np.empty((64 if rules.maxnode == UNLIMITED else 2 * n_rows, 5), np.int64),
+        scratch=np.zeros(layout.n_scratch),
     )
 
 
@@ -73,6 +87,7 @@ def _grow_trees(
     seeds: np.ndarray,
     work: Workspace,
     trees: Trees,
+    sums: np.ndarray,
 ) -> int:
     """Fill `trees`. Returns the number of words used in `trees.level_sets`."""
     n_nodes, n_words = 0, 0
@@ -91,7 +106,7 @@ def _grow_trees(
                 head += 1
             at, start, stop, depth, seed = job[0], job[1], job[2], job[3], np.uint64(job[4])
             rows, node = work.rows[depth & 1, start:stop], trees.nodes[at]
-            draws, scale = summarise(criterion, rows, counts, work, trees.sums[at])
+            draws, scale = summarise(criterion, rows, counts, work, sums[at])
             node.threshold, node.left, node.column, node.nominal = np.inf, at, 0, 0
             trees.draws[at], trees.gain[at] = draws, 0.0
             n_leaves = (n_nodes - root + 1) // 2
@@ -102,25 +117,26 @@ def _grow_trees(
                 or n_leaves >= rules.maxnode
             ):
                 continue
-            column, cut, buffer, score = find_split(
-                coded, criterion, rules, rows, counts, scale, seed, work
-            )
+            split = find_split(coded, criterion, rules, rows, counts, scale, seed, work)
+            column = split.column
             if column < 0:
                 continue
-            keys, slots = work.keys[buffer], work.slots[buffer]
-            n_left, code = partition(rows, keys, slots, cut, work.rows[1 - depth & 1, start:stop])
+            n_left, code = partition(rows, split, work, work.rows[1 - depth & 1, start:stop])
             node.left, node.column, node.nominal = n_nodes, column, coded.nominal[column]
-            trees.gain[at] = score - unsplit_score(criterion, work)
+            trees.gain[at] = split.score - unsplit_score(criterion, work)
             if coded.nominal[column]:
                 node.threshold = n_words
                 level_set = trees.level_sets[n_words : n_words + (coded.n_codes[column] + 63) // 64]
-                mark_right_levels(rows, counts, keys, slots, cut, level_set)
+                mark_right_levels(rows, counts, split, work, level_set)
                 n_words += len(level_set)
             else:
                 node.threshold = code
             middle = start + n_left
-            _queue(work.pending[tail], n_nodes, start, middle, depth + 1, random_word(seed, 0))
-            _queue(work.pending[tail + 1], n_nodes + 1, middle, stop, depth + 1, random_word(seed, 1))
+            # Depth first, the smaller child goes next, which keeps the stack short.
+            flip = np.int64((rules.maxnode == UNLIMITED) & (2 * n_left < len(rows)))
+            left, right = work.pending[tail + flip], work.pending[tail + 1 - flip]
+            _queue(left, n_nodes, start, middle, depth + 1, random_word(seed, 0))
+            _queue(right, n_nodes + 1, middle, stop, depth + 1, random_word(seed, 1))
             n_nodes, tail = n_nodes + 2, tail + 2
         trees.roots[tree + 1] = n_nodes
         _codes_to_values(coded, trees.nodes[root:n_nodes])
@@ -148,7 +164,7 @@ def _codes_to_values(coded: Coded, nodes: np.ndarray) -> None:
     """Done for all nodes at once, so that the cache misses overlap."""
     for node in nodes:
         is_code = (node.threshold < np.inf) & (node.nominal == 0)
-        cut = coded.cuts[node.column, np.uint64(choose(is_code, node.threshold, 0.0))]
+        cut = cut_value(coded, node.column, np.uint64(choose(is_code, node.threshold, 0.0)))
         node.threshold = choose(is_code, cut, node.threshold)
 
 

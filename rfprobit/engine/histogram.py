@@ -11,6 +11,7 @@ from .criterion import NO_CUT, Criterion, Cuts, Workspace, pick
 from .intrinsics import choose, no_unrolling
 from .jit import dispatched, inlined
 
+COPIES = 4
 _FEW_POINTS = 8
 
 
@@ -32,10 +33,19 @@ def costly_pair_score(criterion: Criterion, left: Any, total: Any) -> Any:
 @inlined
 def fill_histogram(work: Workspace, slots: np.ndarray, cuts: Cuts) -> None:
     """Sum the statistics by slot. Slots outside the cuts are merged into the first, or cleared."""
-    histogram = work.histogram
-    for i in range(len(slots)):
-        no_unrolling()
-        histogram[slots[i]] += work.stats[i]
+    histogram, n_slots = work.histogram, np.uint64(cuts.n_slots)
+    if len(slots) < 2 * COPIES * cuts.n_slots:
+        for i in range(len(slots)):
+            no_unrolling()
+            histogram[slots[i]] += work.stats[i]
+    else:  # additions to one slot would wait for each other, so rows take turns at copies
+        for i in range(len(slots)):
+            histogram[slots[i] + np.uint64(i % COPIES) * n_slots] += work.stats[i]
+        for copy in range(1, COPIES):
+            spare = histogram[copy * cuts.n_slots :]
+            for slot in range(cuts.n_slots):
+                histogram[slot] += spare[slot]
+                spare[slot] = 0
     histogram[np.uint64(cuts.last)] = 0
     if cuts.last - cuts.first < cuts.n_slots - 1:
         for slot in range(cuts.first):

@@ -14,12 +14,13 @@ import numpy as np
 from .jit import inlined, kernel
 from .links import LINKS
 
+INDEX, VALUE = 0, 1
 MIN_PENALTY = 1e-12
+ROUGH_STEP = 2e-3  # close enough where only the VALUE is wanted
 _REACH = 50.0  # no optimum lies further out, given MIN_PENALTY
 _PIECES_PER_UNIT = 64
 _DEGREE = 5
 _N_STARTS = 2048
-TABLE_SIZE = 192  # nodes with fewer events and fewer non-events than this are looked up
 
 
 class Likelihood(NamedTuple):
@@ -60,19 +61,26 @@ def penalised_likelihood(link: str, penalty: float, kind: str, center: float) ->
     return Likelihood(link_pieces(link), _starts(link), l2, l1, center, events, size)
 
 
-@lru_cache(maxsize=32)
-def small_node_table(link: str, penalty: float, kind: str, center: float) -> np.ndarray:
-    """The best index ([0]) and its likelihood ([1]) at position n1 * TABLE_SIZE + n0."""
-    n1, n0 = np.divmod(np.arange(TABLE_SIZE**2, dtype=np.float64), TABLE_SIZE)
-    table = np.empty((2, TABLE_SIZE**2))
-    likelihood = penalised_likelihood(link, penalty, kind, center)
-    maximise_each(likelihood, np.column_stack([n0, n1]), np.empty((2, 0)), table)
-    return table
+@lru_cache(maxsize=48)
+def small_node_table(key: tuple[str, float, str, float], size: int, part: int) -> np.ndarray:
+    """The INDEX or the VALUE of the optimum at [n1, n0], for counts below `size`."""
+    counts = np.indices((size, size), np.float64).reshape(2, -1)[::-1].T.copy()
+    return solve(penalised_likelihood(*key), counts, part).reshape(size, size)
+
+
+def solve(
+    node: Likelihood, sums: np.ndarray, part: int, table: np.ndarray | None = None
+) -> np.ndarray:
+    """The INDEX or the VALUE of the optimum for each (n0, n1), from `table` where it reaches."""
+    out = np.empty(len(sums))
+    table = np.empty((0, 0)) if table is None else table
+    _solve(node, sums.astype(np.float64, copy=False), part, table, out)
+    return out
 
 
 @inlined
 def log_likelihood(pieces: np.ndarray, n1: float, n0: float, index: float) -> tuple[float, ...]:
-    """The unpenalised likelihood at `index`, its slope and its curvature."""
+    """The unpenalised likelihood at `index`, and its first three derivatives."""
     piece = min(max(int((index + _REACH) * _PIECES_PER_UNIT), 0), len(pieces) - 1)
     t = index + (_REACH - (piece + 0.5) / _PIECES_PER_UNIT)
     no, yes = pieces[piece, 0], pieces[piece, 1]
@@ -81,7 +89,8 @@ def log_likelihood(pieces: np.ndarray, n1: float, n0: float, index: float) -> tu
     tt = t * t
     value = c0 + t * c1 + tt * (c2 + t * c3 + tt * (c4 + t * c5))
     slope = c1 + t * 2 * c2 + tt * (3 * c3 + t * 4 * c4 + tt * 5 * c5)
-    return value, slope, 2 * c2 + t * 6 * c3 + tt * (12 * c4 + t * 20 * c5)
+    curvature = 2 * c2 + t * 6 * c3 + tt * (12 * c4 + t * 20 * c5)
+    return value, slope, curvature, 6 * c3 + t * 24 * c4
 
 
 @inlined
@@ -89,11 +98,11 @@ def maximise(node: Likelihood, n1: float, n0: float, last_step: float) -> tuple[
     """The best index and the penalised likelihood there, by Newton's method.
 
     It ends on a step shorter than `last_step`, which leaves an error of about that squared in
-    the index, and that cubed a row in the likelihood.
+    the index, and its fourth power a row in the likelihood.
     """
     pull = 0.0
     if node.l1 > 0:
-        value, slope, _ = log_likelihood(node.pieces, n1, n0, node.center)
+        value, slope, _, _ = log_likelihood(node.pieces, n1, n0, node.center)
         if abs(slope) <= node.l1:
             return node.center, value
         pull = node.l1 if slope > 0 else -node.l1
@@ -102,11 +111,12 @@ def maximise(node: Likelihood, n1: float, n0: float, last_step: float) -> tuple[
     index = node.starts[below] + (position - below) * (node.starts[below + 1] - node.starts[below])
     value = 0.0
     for _ in range(500):
-        value, slope, curvature = log_likelihood(node.pieces, n1, n0, index)
+        value, slope, curvature, third = log_likelihood(node.pieces, n1, n0, index)
         distance = index - node.center
         slope -= 2 * node.l2 * distance + pull
         step = slope / abs(2 * node.l2 - curvature)
-        value += slope * step / 2 - distance * (node.l2 * distance + pull)
+        value += step * (slope / 2 + third * (1 / 6) * step * step)
+        value -= distance * (node.l2 * distance + pull)
         if abs(step) < last_step:
             return index + step, value
         index += min(max(step, -0.5), 0.5)
@@ -114,17 +124,12 @@ def maximise(node: Likelihood, n1: float, n0: float, last_step: float) -> tuple[
 
 
 @kernel
-def maximise_each(node: Likelihood, sums: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
-    """Fill the rows that `out` has of a `small_node_table`, for each (n0, n1) in `sums`.
-
-    Small nodes are read from `table`, unless it is empty.
-    """
+def _solve(
+    node: Likelihood, sums: np.ndarray, part: int, table: np.ndarray, out: np.ndarray
+) -> None:
     for i in range(len(sums)):
         n0, n1 = sums[i, 0], sums[i, 1]
-        if table.size > 0 and max(n0, n1) < TABLE_SIZE:
-            for row in range(len(out)):
-                out[row, i] = table[row, int(n1 * TABLE_SIZE + n0)]
+        if max(n0, n1) < len(table):
+            out[i] = table[int(n1), int(n0)]
         else:
-            best = maximise(node, n1, n0, 1e-7)
-            for row in range(len(out)):
-                out[row, i] = best[row]
+            out[i] = maximise(node, n1, n0, 1e-7 if part == INDEX else ROUGH_STEP)[part]

@@ -45,8 +45,8 @@ class LogLoss(NamedTuple):
     pieces: np.ndarray
 
     def loss_at(self, value: float, row: int, k: int) -> tuple[float, float]:
-        likelihood, _, curvature = log_likelihood(self.pieces, self.y[row], 1 - self.y[row], value)
-        return -likelihood, -curvature
+        derivatives = log_likelihood(self.pieces, self.y[row], 1 - self.y[row], value)
+        return -derivatives[0], -derivatives[2]
 
 
 class DecisionCost(NamedTuple):

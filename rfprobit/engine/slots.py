@@ -10,31 +10,30 @@ from .criterion import Criterion, Workspace, response
 from .intrinsics import LANES, choose, count_ones, lanes_below, no_unrolling, trailing_zeros
 from .jit import inlined
 
-SLOTS_PER_ROW = 2
 _ONE, _SIX, _LOW_SIX = np.uint64(1), np.uint64(6), np.uint64(63)
 
 
 @inlined
 def assign_slots(keys: np.ndarray, n_codes: int, slots: np.ndarray, work: Workspace) -> int:
     """Give slots to `keys`, which are below `n_codes`. Returns the number of slots."""
-    if len(keys) <= LANES:
-        return _rank_by_comparison(keys, slots, False)
-    if n_codes <= SLOTS_PER_ROW * len(keys):
+    n_rows = len(keys)
+    if n_rows > LANES and n_codes <= 2 * n_rows:
         return _shift_to_zero(keys, slots)
-    if len(keys) <= 2 * LANES:
-        return _rank_by_comparison(keys, slots, True)
+    if 8 * n_rows * (n_rows - 2 * LANES) <= n_codes:  # a bitmap of many codes is slow to scan
+        return _rank_by_comparison(keys, slots)
     return _rank_by_bitmap(keys, n_codes, slots, work)
 
 
 @inlined
-def _rank_by_comparison(keys: np.ndarray, slots: np.ndarray, two_vectors: bool) -> int:
-    """A row's slot is the number of rows below it, counted in one or two vector comparisons."""
-    in_node, last = ~np.uint64(0) >> np.uint64(64 - len(keys)), np.uint64(0)
+def _rank_by_comparison(keys: np.ndarray, slots: np.ndarray) -> int:
+    """A row's slot is the number of rows below it, counted a vector at a time."""
+    tail = (len(keys) - 1) // LANES * LANES
+    in_tail, last = ~np.uint64(0) >> np.uint64(64 - len(keys) + tail), np.uint64(0)
     for i in range(len(keys)):
-        below = lanes_below(keys, 0, keys[i])
-        if two_vectors:
-            below |= lanes_below(keys, LANES, keys[i]) << np.uint64(LANES)
-        slot = count_ones(below & in_node)
+        slot = count_ones(lanes_below(keys, tail, keys[i]) & in_tail)
+        for start in range(0, tail, LANES):
+            no_unrolling()
+            slot += count_ones(lanes_below(keys, start, keys[i]))
         slots[i] = slot
         last = choose(slot > last, slot, last)
     return np.int64(last) + 1

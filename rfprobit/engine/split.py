@@ -31,6 +31,14 @@ class Rules(NamedTuple):
 UNLIMITED = 2**62
 
 
+class Split(NamedTuple):
+    column: int  # -1 if the node has no admissible split
+    slot: int  # the last on the left
+    n_slots: int
+    buffer: int  # which of the workspace's keys and slots are the column's
+    score: float
+
+
 @inlined
 def draw_column(columns: np.ndarray, n_drawn: int, n_columns: int, seed: np.uint64) -> int:
     """One step of a shuffle. Returns the position whose column was swapped in."""
@@ -49,17 +57,18 @@ def find_split(
     scale: float,
     seed: np.uint64,
     work: Workspace,
-) -> tuple[int, int, int, float]:
-    """The best column (-1 if none), the last slot on the left, the buffer in use, the score."""
+) -> Split:
+    """Try `mtry` columns, and more for as long as none can be cut."""
     columns, n_rows, tie = work.columns, len(rows), _TIE * scale
     chance = random_share(seed, -1) * rules.random_ties
-    best_column, best_slot, best_score, spare, n_drawn = -1, 0, -np.inf, 0, 0
-    while n_drawn < rules.n_allowed and (n_drawn < rules.mtry or best_column < 0):
+    best, n_drawn = Split(-1, 0, 0, 1, -np.inf), 0
+    while n_drawn < rules.n_allowed and (n_drawn < rules.mtry or best.column < 0):
         work.swaps[n_drawn] = (
             draw_column(columns, n_drawn, rules.n_allowed, seed) if rules.random_ties else n_drawn
         )
         column = columns[n_drawn]
         n_drawn += 1
+        spare = np.int64(best.buffer == 0)
         keys, slots = work.keys[spare, :n_rows], work.slots[spare, :n_rows]
         gather_codes(coded, column, rows, keys)
         n_slots = assign_slots(keys, coded.n_codes[column], slots, work)
@@ -72,16 +81,16 @@ def find_split(
             first, last = _admissible_cuts(rows, counts, slots, n_slots, rules.minleaf, work.tally)
             if first >= last:
                 continue
-        cuts = Cuts(n_slots, first, last, best_score, tie, chance)
+        cuts = Cuts(n_slots, first, last, best.score, tie, chance)
         score, slot = best_cut(criterion, work, rows, slots, cuts)
         if slot >= 0:
-            best_column, best_slot, best_score, spare = column, slot, score, 1 - spare
+            best = Split(column, slot, n_slots, spare, score)
     # Undo the shuffle, so that a node's draws depend on its path alone.
     for k in range(n_drawn - 1, -1, -1):
         no_unrolling()
         other = work.swaps[k]
         columns[k], columns[other] = columns[other], columns[k]
-    return best_column, best_slot, 1 - spare, best_score
+    return best
 
 
 @inlined
@@ -107,37 +116,37 @@ def _admissible_cuts(
 
 
 @inlined
-def partition(
-    rows: np.ndarray, keys: np.ndarray, slots: np.ndarray, cut: int, out: np.ndarray
-) -> tuple[int, int]:
+def partition(rows: np.ndarray, split: Split, work: Workspace, out: np.ndarray) -> tuple[int, int]:
     """Move the rows to either end of `out`, without branching.
 
     Returns the number on the left, and the code midway between the two sides.
     """
+    keys, slots, key_at = work.keys[split.buffer], work.slots[split.buffer], work.tally
     n_left, right_end = np.uint64(0), np.uint64(len(rows) - 1)
-    below, above = 0, 0xFFFFFFFF
     for i in range(len(rows)):
-        goes_right = slots[i] > cut
-        out[n_left] = out[right_end] = rows[i]
-        n_left += np.uint64(not goes_right)
-        right_end -= np.uint64(goes_right)
-        key = np.int64(keys[i])
-        low, high = choose(goes_right, 0, key), choose(goes_right, key, 0xFFFFFFFF)
-        below, above = choose(low > below, low, below), choose(high < above, high, above)
-    return np.int64(n_left), (below + above - 1) // 2
+        row, slot = rows[i], slots[i]
+        goes_right = np.uint64(slot > split.slot)
+        out[choose(slot > split.slot, right_end, n_left)] = row
+        n_left += np.uint64(1) - goes_right
+        right_end -= goes_right
+        key_at[slot] = keys[i] + 1
+    below, above = np.uint64(split.slot), np.uint64(split.slot + 1)
+    while key_at[below] == 0:
+        below -= np.uint64(1)
+    while key_at[above] == 0:
+        above += np.uint64(1)
+    code = (np.int64(key_at[below]) + np.int64(key_at[above]) - 3) // 2
+    for slot in range(split.n_slots):
+        key_at[slot] = 0
+    return np.int64(n_left), code
 
 
 @inlined
 def mark_right_levels(
-    rows: np.ndarray,
-    counts: np.ndarray,
-    keys: np.ndarray,
-    slots: np.ndarray,
-    cut: int,
-    level_set: np.ndarray,
+    rows: np.ndarray, counts: np.ndarray, split: Split, work: Workspace, level_set: np.ndarray
 ) -> None:
     """Set a bit for each level that goes right. Those not in the node follow the larger child."""
-    surplus = 0
+    keys, slots, cut, surplus = work.keys[split.buffer], work.slots[split.buffer], split.slot, 0
     for i in range(len(rows)):
         surplus += counts[rows[i]] * (1 if slots[i] > cut else -1)
     for word in range(len(level_set)):

@@ -21,7 +21,6 @@ class Trees(NamedTuple):
     level_sets: np.ndarray
     draws: np.ndarray
     gain: np.ndarray  # of a node's split, in the criterion's units
-    sums: np.ndarray  # what the criterion keeps of each node
 
     @property
     def n_trees(self) -> int:

@@ -49,7 +49,9 @@ def permutation_importance(
         for v, (used, recompute) in enumerate(variables):
             if recompute is not None:  # through the formula, so once for the batch
                 other = recompute(np.random.default_rng(seeds[0]).permutation(data.n_rows))
-                changes = Changes(other, np.array([0, len(used)]), np.array(used), np.arange(len(used)))
+                changes = Changes(
+                    other, np.array([0, len(used)]), np.array(used), np.arange(len(used))
+                )
                 out[:, [v]] = loss_increases(batch.trees, *given, changes, seeds[:0])
         return out
 
@@ -62,7 +64,7 @@ def gain_importance(forest: Forest, n_columns: int, variables: Sequence[Variable
     A column that reads several variables is shared equally among them.
     """
     gains = []
-    for _, trees, _ in forest.batches:
+    for trees in (batch.trees for batch in forest.batches):
         tree = np.repeat(np.arange(trees.n_trees), np.diff(trees.roots))
         cell = tree * n_columns + trees.nodes["column"]
         totals = np.bincount(cell, trees.gain, trees.n_trees * n_columns).reshape(-1, n_columns)

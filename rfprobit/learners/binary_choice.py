@@ -6,8 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..engine.binary import BinaryLikelihood
-from ..engine.likelihood import link_pieces, maximise_each, penalised_likelihood, small_node_table
+from ..engine.binary import TABLE_SIZE, BinaryLikelihood
+from ..engine.likelihood import (
+    INDEX,
+    VALUE,
+    link_pieces,
+    penalised_likelihood,
+    small_node_table,
+    solve,
+)
 from ..engine.links import LINKS
 from ..engine.outputs import Constants, LogLoss
 from .data import Data, Rows
@@ -23,7 +30,7 @@ def overall_index(data: Data, link: str) -> float:
     if min(share, 1 - share) >= UNBALANCED_SHARE:
         return 0.0
     # Rounded, so that similar samples share their tables of small nodes.
-    return round(float(LINKS[link].quantile(share)), 2)
+    return round(float(LINKS[link].quantile(share)), 1)
 
 
 @dataclass(frozen=True)
@@ -47,13 +54,12 @@ class BinaryChoice:
         return self.link, self.penalty, self.penalty_type, self.penalty_center
 
     def criterion(self, data: Data) -> BinaryLikelihood:
-        table = small_node_table(*self._key)[1]
+        table = small_node_table(self._key, TABLE_SIZE, VALUE).ravel()
         return BinaryLikelihood(data.y.astype(np.uint8), penalised_likelihood(*self._key), table)
 
     def node_values(self, sums: np.ndarray) -> np.ndarray:
-        values = np.empty((1, len(sums)))
-        maximise_each(penalised_likelihood(*self._key), sums, small_node_table(*self._key), values)
-        return values.reshape(-1, 1) + self.shift
+        table = small_node_table(self._key, 96, INDEX)
+        return solve(penalised_likelihood(*self._key), sums, INDEX, table)[:, None] + self.shift
 
     def predictor(self, values: np.ndarray, rows: Rows) -> Constants:
         return Constants(values)

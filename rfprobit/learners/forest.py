@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ..engine.coding import Coded
-from ..engine.grow import grow
+from ..engine.grow import Grower
 from ..engine.outputs import add_outputs
 from ..engine.resample import TreeSeeds, tree_seeds
 from ..engine.split import UNLIMITED, Rules
@@ -52,6 +52,7 @@ class Settings:
 class Batch(NamedTuple):
     span: slice  # the trees' places in the forest
     trees: Trees
+    sums: np.ndarray  # what the criterion kept of each node
     values: np.ndarray
 
 
@@ -67,13 +68,12 @@ def batch_spans(n_trees: int, n_rows: int) -> list[slice]:
 def grow_forest(
     data: Data, coded: Coded, target: Target, settings: Settings, n_jobs: int
 ) -> "Forest":
-    criterion, rules = target.criterion(data), settings.rules(len(data.x))
+    grow = Grower(coded, target.criterion(data), settings.rules(len(data.x)))
     sampler, seeds = data.sampler(settings.rsampling), settings.seeds
 
     def grow_batch(span: slice) -> Batch:
-        counts = sampler.counts(seeds.sample[span])
-        trees = grow(coded, criterion, rules, counts, seeds.growth[span])
-        return Batch(span, trees, target.node_values(trees.sums))
+        trees, sums = grow(sampler.counts(seeds.sample[span]), seeds.growth[span])
+        return Batch(span, trees, sums, target.node_values(sums))
 
     batches = in_order(grow_batch, batch_spans(settings.n_trees, data.n_rows), n_jobs)
     return Forest(target, settings, list(batches), n_jobs)
@@ -90,7 +90,7 @@ class Forest:
         """The same trees, with their nodes valued by another target."""
         if target == self.target:
             return self
-        batches = [b._replace(values=target.node_values(b.trees.sums)) for b in self.batches]
+        batches = [b._replace(values=target.node_values(b.sums)) for b in self.batches]
         return replace(self, target=target, batches=batches)
 
     def predictor(self, batch: Batch, rows: Rows) -> Any:

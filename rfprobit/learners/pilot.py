@@ -102,7 +102,7 @@ def _losses(
         nodes = slice(start, start + len(batch.values))
         for v, variant in enumerate(variants):
             same = variant == pilot.target
-            values[nodes, v] = batch.values if same else variant.node_values(batch.trees.sums)
+            values[nodes, v] = batch.values if same else variant.node_values(batch.sums)
         np.add(stopping_nodes(batch.trees, bounds), start, out=stops[nodes])
         np.add(found, start * (found != IN_BAG), out=leaves[batch.span], casting="unsafe")
 

@@ -75,7 +75,9 @@ def best_trial(trials: Sequence[Trial]) -> Trial:
 class _AutoSearch:
     """A walk through mtry and the target's variants. Each step is one pilot forest."""
 
-    def __init__(self, pilot: Callable[..., list[Trial]], settings: Settings, limits: Limits) -> None:
+    def __init__(
+        self, pilot: Callable[..., list[Trial]], settings: Settings, limits: Limits
+    ) -> None:
         self._pilot, self._settings, self._limits = pilot, settings, limits
         self.trials: list[Trial] = []
         self._hints: dict[tuple[int, Target], list[Trial]] = {}

@@ -32,7 +32,13 @@ class BinaryChoiceModel(Model):
 
     @names_its_arguments
     def __init__(
-        self, endog: Any, exog: Any, *, link: str = "probit", event: Any = None, missing: str = "drop"
+        self,
+        endog: Any,
+        exog: Any,
+        *,
+        link: str = "probit",
+        event: Any = None,
+        missing: str = "drop",
     ) -> None:
         self._set_up(sample_from_arrays(endog, exog, kind="binary", missing=missing), link, event)
 

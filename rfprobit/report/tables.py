@@ -72,8 +72,12 @@ class Table(table.SimpleTable):
         if self.title:
             lines.append(f"<caption>{html.escape(self.title)}</caption>")
         for row in self._all_rows:
-            tags = ["th" if row is self.header or j in self.labels else "td" for j in range(len(row))]
-            cells = (f"<{tag}>{html.escape(cell)}</{tag}>" for tag, cell in zip(tags, row, strict=True))
+            tags = [
+                "th" if row is self.header or j in self.labels else "td" for j in range(len(row))
+            ]
+            cells = (
+                f"<{tag}>{html.escape(cell)}</{tag}>" for tag, cell in zip(tags, row, strict=True)
+            )
             lines.append(f"<tr>{''.join(cells)}</tr>")
         return "\n".join([*lines, "</table>"])
 

@@ -120,7 +120,7 @@ class RFProbitResults(ForestResults):
 
     def _node_columns(self, batch: Batch) -> dict[str, np.ndarray]:
         return {
-            "events": batch.trees.sums[:, 1],
+            "events": batch.sums[:, 1].astype(np.float64),
             "value": batch.values[:, 0],
             "probability": self._target.probability(batch.values),
         }

@@ -59,7 +59,9 @@ def credit_rows(path, reps):
             "error": ours.error_rate,
             "log loss": ours.log_loss,
             "Probit's log loss": log_loss(test.default, probit),
-            "tuned / fixed time": tuning_cost("default ~ .", train, seed=seed) if seed < 3 else None,
+            "tuned / fixed time": tuning_cost("default ~ .", train, seed=seed)
+            if seed < 3
+            else None,
         }
 
 

@@ -53,7 +53,7 @@ def python(code, **variables):
 
 
 def memory_rows():
-    for n_trees in (20, 100):
+    for n_trees in (20, 200):
         for name, (imports, fit) in FITS.items():
             peak, added = python(PEAK.format(imports=imports, fit=fit.format(n_trees)))[1].split()
             yield {"trees": n_trees, "forest": name, "process": float(peak), "fit": float(added)}

@@ -2,14 +2,12 @@ import numpy as np
 import pytest
 from oracles import LAWS, best_index, likelihoods
 
-from rfprobit.engine.likelihood import maximise_each, penalised_likelihood
+from rfprobit.engine.likelihood import INDEX, VALUE, penalised_likelihood, solve
 from rfprobit.engine.links import LINKS
 
 
 def maximised(sums, *key):
-    out = np.empty((2, len(sums)))
-    maximise_each(penalised_likelihood(*key), sums, np.empty((2, 0)), out)
-    return out
+    return [solve(penalised_likelihood(*key), sums, part) for part in (INDEX, VALUE)]
 
 
 @pytest.mark.parametrize("link", LAWS)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rfprobit.engine.coding import code_columns
+from rfprobit.engine.coding import code_columns, cut_value
 from rfprobit.engine.resample import Sampler, tree_seeds
 
 
@@ -10,7 +10,7 @@ def codes_of(values, max_bins=None):
     coded = code_columns(values[None], np.zeros(1, int), max_bins, 1)
     n_codes = coded.n_codes[0]
     codes = coded.narrow if n_codes <= 2**8 else coded.medium if n_codes <= 2**16 else coded.wide
-    return codes[0, : len(values)], coded.cuts[0, : n_codes - 1]
+    return codes[0, : len(values)], [cut_value(coded, 0, c) for c in range(n_codes - 1)]
 
 
 @pytest.mark.parametrize("n_values", [1, 2, 256, 257, 65_536, 65_537])

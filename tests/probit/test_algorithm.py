@@ -41,7 +41,9 @@ def split_scores(masks, events, others, key):
 
 @pytest.mark.parametrize("link", LAWS)
 @pytest.mark.parametrize("kind", ["l2", "l1"])
-@pytest.mark.parametrize(("n", "maxdepth", "minleaf"), [(70, None, 1), (90, None, 4), (2500, 3, 1), (1500, 2, 60)])
+@pytest.mark.parametrize(
+    ("n", "maxdepth", "minleaf"), [(70, None, 1), (90, None, 4), (2500, 3, 1), (1500, 2, 60)]
+)
 def test_every_split_and_leaf_solves_equation_8(link, kind, n, maxdepth, minleaf):
     seed = n + len(link) + int(kind[1])
     data, penalty = mixed_frame(n, seed), [0.05, 1.0, 6.0][seed % 3]
@@ -55,7 +57,10 @@ def test_every_split_and_leaf_solves_equation_8(link, kind, n, maxdepth, minleaf
     assert len(tree) > 3
     for node, row in tree.iterrows():
         here = masks[node] & (counts > 0)
-        events, others = (counts * data.y)[here].to_numpy(), (counts * (1 - data.y))[here].to_numpy()
+        events, others = (
+            (counts * data.y)[here].to_numpy(),
+            (counts * (1 - data.y))[here].to_numpy(),
+        )
         assert (row.n, row.events) == (counts[here].sum(), events.sum())
         assert row.value == pytest.approx(best_index(events.sum(), others.sum(), *key), abs=1e-8)
         best = {}
@@ -137,9 +142,11 @@ def test_tighter_limits_give_the_top_of_the_same_tree():
 
 
 def test_a_split_is_made_even_where_it_loses():
-    tree = RFProbit.from_formula(FORMULA, simulate("4", 400, 0)[0]).fit(
-        n_trees=1, mtry=1, minsize=2, penalty=20, seed=1
-    ).tree(0)
+    tree = (
+        RFProbit.from_formula(FORMULA, simulate("4", 400, 0)[0])
+        .fit(n_trees=1, mtry=1, minsize=2, penalty=20, seed=1)
+        .tree(0)
+    )
     assert (tree.gain < 0).any()
     leaves = tree[tree.is_leaf]
     assert ((leaves.events == 0) | (leaves.events == leaves.n)).all()
@@ -149,7 +156,9 @@ def test_tied_cuts_are_chosen_about_equally_often():
     x, y = np.repeat([0, 1, 2], 400), np.repeat([0, 1, 0], 400)
     res = RFProbit(y, x).fit(n_trees=300, maxdepth=1, rsampling=0.99999, **FIXED | {"mtry": 1})
     cuts = pd.Series([res.tree(b).threshold[1] for b in range(300)])
-    assert cuts.value_counts(normalize=True).to_dict() == pytest.approx({0.5: 0.5, 1.5: 0.5}, abs=0.1)
+    assert cuts.value_counts(normalize=True).to_dict() == pytest.approx(
+        {0.5: 0.5, 1.5: 0.5}, abs=0.1
+    )
 
 
 def test_bins_limit_the_cuts_and_cost_little_accuracy():

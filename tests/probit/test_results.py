@@ -86,7 +86,9 @@ def test_permutation_importance_matches_permuting_by_hand(loss, formula):
         shuffled = {v: out.assign(**{v: rng.permutation(out[v])}) for v in "abc"}
         rises.append({v: tree_loss(tree, shuffled[v]) - tree_loss(tree, out) for v in "abc"})
     found, expected = res.importance(loss=loss), pd.DataFrame(rises)
-    assert found.importance.to_dict() == pytest.approx(expected.mean().to_dict(), rel=0.08, abs=2e-3)
+    assert found.importance.to_dict() == pytest.approx(
+        expected.mean().to_dict(), rel=0.08, abs=2e-3
+    )
     assert found.se["a"] == pytest.approx(expected.a.sem(), rel=0.5)
     assert found.relative["a"] == 1
 

@@ -33,7 +33,9 @@ def test_any_coding_of_the_outcome_gives_the_same_fit(data, labels, dtype):
     y = pd.Series(pd.Categorical.from_codes(data.y, labels)).astype(dtype)
     res, plain = fit(FORMULA, data.assign(y=y)), fit(FORMULA, data)
     assert res.predict(data).equals(plain.predict(data))
-    assert res.predict(data, which="class").tolist() == [labels[k] for k in plain.predict(data, which="class")]
+    assert res.predict(data, which="class").tolist() == [
+        labels[k] for k in plain.predict(data, which="class")
+    ]
     assert str(res.summary()).split("Event:")[1].split()[0] == str(labels[1])
 
 
@@ -92,7 +94,9 @@ def test_incomplete_rows_are_dropped_and_counted(data):
         fit(FORMULA, gaps, missing="raise")
 
 
-@pytest.mark.parametrize("values", [(1.0, np.nextafter(1, 2)), (1.7e9, 1.7e9 + 1), (2**60, 2**60 + 1)])
+@pytest.mark.parametrize(
+    "values", [(1.0, np.nextafter(1, 2)), (1.7e9, 1.7e9 + 1), (2**60, 2**60 + 1)]
+)
 def test_the_closest_values_can_be_split(values):
     frame = pd.DataFrame({"x": np.tile(values, 40), "y": np.tile([0, 1], 40)})
     assert np.array_equal(fit("y ~ x", frame).predict(frame, which="class"), frame.y)
@@ -124,7 +128,9 @@ def test_constant_columns_are_drawn_past(data):
     assert fit("y ~ a + b + c + x8", padded).fittedvalues.equals(fit("y ~ x8", data).fittedvalues)
     root = fit("y ~ a + b", padded).tree(0).loc[1]
     assert root.is_leaf
-    assert root.value == pytest.approx(best_index(root.events, 300 - root.events, "probit", 1, "l2"))
+    assert root.value == pytest.approx(
+        best_index(root.events, 300 - root.events, "probit", 1, "l2")
+    )
 
 
 @pytest.mark.parametrize("link", ["probit", "logit", "cloglog"])

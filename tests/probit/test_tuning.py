@@ -16,14 +16,20 @@ def model():
 
 def test_listed_values_are_compared_by_equation_12(model):
     new = simulate("2a", 500, 1)[0]
-    res = model.fit(n_trees=40, mtry=[1, 4], minsize=[5, 60], penalty=[0.1, 1], validation=new, seed=2)
+    res = model.fit(
+        n_trees=40, mtry=[1, 4], minsize=[5, 60], penalty=[0.1, 1], validation=new, seed=2
+    )
     assert len(res.tuning) == 8
     for row in res.tuning.itertuples():
-        alone = model.fit(n_trees=40, mtry=row.mtry, minsize=row.minsize, penalty=row.penalty, seed=2)
+        alone = model.fit(
+            n_trees=40, mtry=row.mtry, minsize=row.minsize, penalty=row.penalty, seed=2
+        )
         signed = alone.fittedvalues * (2 * model.endog - 1)
         assert row.oob_loss == pytest.approx(-stats.norm.logcdf(signed).mean())
         assert row.validation_loss == pytest.approx(alone.evaluate(new).log_loss)
-    assert res.oob_loss == res.tuning.oob_loss.min() == res.tuning.oob_loss[res.tuning.chosen].item()
+    assert (
+        res.oob_loss == res.tuning.oob_loss.min() == res.tuning.oob_loss[res.tuning.chosen].item()
+    )
 
 
 def test_a_tuned_fit_is_the_fit_with_its_settings_fixed(model):

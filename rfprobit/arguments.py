@@ -84,7 +84,7 @@ def is_auto(value: Any) -> bool:
 
 def candidates(name: str, value: Any, check: Callable[[Any], Value]) -> list[Value]:
     """One value or several, as a list without repeats."""
-    several = isinstance(value, Collection) and not isinstance(value, str) and np.ndim(value) != 0
+    several = np.iterable(value) and not isinstance(value, str)
     values = list(dict.fromkeys(map(check, value if several else [value])))
     if not values:
         raise refuse(name, value, "at least one value")

@@ -6,7 +6,7 @@ import numpy as np
 
 from .criterion import Cuts, Layout, Workspace
 from .histogram import best_of_all_cuts, best_of_hull_cuts, fill_histogram
-from .intrinsics import no_unrolling
+from .intrinsics import no_unrolling, signed, unsigned
 from .jit import inlined
 from .likelihood import ROUGH_STEP, VALUE, Likelihood, maximise
 
@@ -27,7 +27,7 @@ def _is_small(stat: int) -> bool:
 @inlined
 def _position(stat: int) -> np.uint64:
     n1, n0 = _counts(stat)
-    return np.uint64(n1 * TABLE_SIZE + n0)
+    return unsigned(n1 * TABLE_SIZE + n0)
 
 
 @inlined
@@ -54,7 +54,7 @@ class BinaryLikelihood(NamedTuple):
         total = 0
         for i in range(len(rows)):
             no_unrolling()
-            stat = np.int64(counts[rows[i]]) << (32 * self.y[rows[i]])
+            stat = signed(counts[rows[i]]) << (32 * self.y[rows[i]])
             work.stats[i] = stat
             total += stat
         work.total[0] = total

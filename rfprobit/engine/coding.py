@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .intrinsics import no_unrolling
+from .intrinsics import no_unrolling, unsigned
 from .jit import inlined, kernel
 from .threads import in_order, spans, threads_worth
 
@@ -96,7 +96,7 @@ def _rank(
 def cut_value(coded: Coded, column: int, code: np.uint64) -> float:
     """The threshold that separates `code` from the next."""
     below = coded.x[column, coded.highest[column, code]]
-    above = coded.x[column, coded.lowest[column, code + np.uint64(1)]]
+    above = coded.x[column, coded.lowest[column, code + unsigned(1)]]
     middle = below / 2 + above / 2
     return middle if (below <= middle) & (middle < above) else below
 

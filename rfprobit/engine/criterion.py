@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .intrinsics import choose
+from .intrinsics import choose, signed, unsigned
 from .jit import dispatched, inlined
 
 NO_CUT = -(2**40)  # negative, even after a slot is added to it
@@ -86,11 +86,11 @@ def pick(scores: np.ndarray, best: float, cuts: Cuts) -> int:
     """The position of a score that ties with `best`, searching from a random one."""
     if not best > cuts.to_beat + cuts.tie:
         return NO_CUT
-    position, end = np.uint64(cuts.chance * len(scores)), np.uint64(len(scores))
+    position, end = unsigned(cuts.chance * len(scores)), unsigned(len(scores))
     while scores[position] < best - cuts.tie:
-        position += np.uint64(1)
-        position = choose(position < end, position, np.uint64(0))
-    return np.int64(position)
+        position += unsigned(1)
+        position = choose(position < end, position, unsigned(0))
+    return signed(position)
 
 
 @dispatched

@@ -7,7 +7,7 @@ import numpy as np
 from .coding import Coded, cut_value
 from .criterion import Criterion, Layout, Workspace, summarise, unsplit_score
 from .histogram import COPIES
-from .intrinsics import LANES, choose
+from .intrinsics import LANES, choose, signed, unsigned
 from .jit import inlined, kernel
 from .resample import random_word
 from .split import UNLIMITED, Rules, draw_column, find_split, mark_right_levels, partition
@@ -104,7 +104,7 @@ def _grow_trees(
             else:
                 job = work.pending[head]
                 head += 1
-            at, start, stop, depth, seed = job[0], job[1], job[2], job[3], np.uint64(job[4])
+            at, start, stop, depth, seed = job[0], job[1], job[2], job[3], unsigned(job[4])
             rows, node = work.rows[depth & 1, start:stop], trees.nodes[at]
             draws, scale = summarise(criterion, rows, counts, work, sums[at])
             node.threshold, node.left, node.column, node.nominal = np.inf, at, 0, 0
@@ -133,7 +133,7 @@ def _grow_trees(
                 node.threshold = code
             middle = start + n_left
             # Depth first, the smaller child goes next, which keeps the stack short.
-            flip = np.int64((rules.maxnode == UNLIMITED) & (2 * n_left < len(rows)))
+            flip = signed((rules.maxnode == UNLIMITED) & (2 * n_left < len(rows)))
             left, right = work.pending[tail + flip], work.pending[tail + 1 - flip]
             _queue(left, n_nodes, start, middle, depth + 1, random_word(seed, 0))
             _queue(right, n_nodes + 1, middle, stop, depth + 1, random_word(seed, 1))
@@ -154,7 +154,7 @@ def _start_tree(counts: np.ndarray, rules: Rules, seed: np.uint64, work: Workspa
             draw_column(work.columns, k, n_columns, ~seed)
     n_rows = 0
     for row in range(len(counts)):
-        work.rows[0, np.uint64(n_rows)] = row
+        work.rows[0, unsigned(n_rows)] = row
         n_rows += counts[row] > 0
     return n_rows
 
@@ -164,10 +164,10 @@ def _codes_to_values(coded: Coded, nodes: np.ndarray) -> None:
     """Done for all nodes at once, so that the cache misses overlap."""
     for node in nodes:
         is_code = (node.threshold < np.inf) & (node.nominal == 0)
-        cut = cut_value(coded, node.column, np.uint64(choose(is_code, node.threshold, 0.0)))
+        cut = cut_value(coded, node.column, unsigned(choose(is_code, node.threshold, 0.0)))
         node.threshold = choose(is_code, cut, node.threshold)
 
 
 @inlined
 def _queue(job: np.ndarray, node: int, start: int, stop: int, depth: int, seed: np.uint64) -> None:
-    job[0], job[1], job[2], job[3], job[4] = node, start, stop, depth, np.int64(seed)
+    job[0], job[1], job[2], job[3], job[4] = node, start, stop, depth, signed(seed)

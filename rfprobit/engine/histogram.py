@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .criterion import NO_CUT, Criterion, Cuts, Workspace, pick
-from .intrinsics import choose, no_unrolling
+from .intrinsics import choose, no_unrolling, signed, unsigned
 from .jit import dispatched, inlined
 
 COPIES = 4
@@ -33,20 +33,20 @@ def costly_pair_score(criterion: Criterion, left: Any, total: Any) -> Any:
 @inlined
 def fill_histogram(work: Workspace, slots: np.ndarray, cuts: Cuts) -> None:
     """Sum the statistics by slot. Slots outside the cuts are merged into the first, or cleared."""
-    histogram, n_slots = work.histogram, np.uint64(cuts.n_slots)
+    histogram, n_slots = work.histogram, unsigned(cuts.n_slots)
     if len(slots) < 2 * COPIES * cuts.n_slots:
         for i in range(len(slots)):
             no_unrolling()
             histogram[slots[i]] += work.stats[i]
     else:  # additions to one slot would wait for each other, so rows take turns at copies
         for i in range(len(slots)):
-            histogram[slots[i] + np.uint64(i % COPIES) * n_slots] += work.stats[i]
+            histogram[slots[i] + unsigned(i % COPIES) * n_slots] += work.stats[i]
         for copy in range(1, COPIES):
             spare = histogram[copy * cuts.n_slots :]
             for slot in range(cuts.n_slots):
                 histogram[slot] += spare[slot]
                 spare[slot] = 0
-    histogram[np.uint64(cuts.last)] = 0
+    histogram[unsigned(cuts.last)] = 0
     if cuts.last - cuts.first < cuts.n_slots - 1:
         for slot in range(cuts.first):
             histogram[cuts.first] += histogram[slot]
@@ -80,7 +80,7 @@ def best_of_hull_cuts(criterion: Criterion, work: Workspace, cuts: Cuts) -> tupl
     left = step = histogram[0]
     histogram[0] = 0
     upper[0] = lower[0] = 0
-    n_upper = n_lower = np.uint64(1)
+    n_upper = n_lower = unsigned(1)
     for cut in range(len(histogram) - 1):
         following = histogram[cut + 1]
         histogram[cut + 1] = 0
@@ -88,15 +88,15 @@ def best_of_hull_cuts(criterion: Criterion, work: Workspace, cuts: Cuts) -> tupl
         turn = _cross(criterion, step, following)
         running[cut] = left
         upper[n_upper] = lower[n_lower] = cut
-        n_upper += np.uint64(turn > 0)
-        n_lower += np.uint64(turn < 0)
+        n_upper += unsigned(turn > 0)
+        n_lower += unsigned(turn < 0)
         step = choose(following != 0, following, step)
         left += following
     running[len(histogram) - 1] = left
     upper[n_upper] = lower[n_lower] = len(histogram) - 1
     corners, scores, n_corners, best = work.order, work.scores, 0, -np.inf
     for side in range(2):
-        chain = work.hull[side, : np.int64(n_lower if side else n_upper) + 1]
+        chain = work.hull[side, : signed(n_lower if side else n_upper) + 1]
         n_kept = _thin(criterion, running, chain, 1 - 2 * side)
         for k in range(side, n_kept - side):  # the chains share their ends
             score = costly_pair_score(criterion, running[chain[k]], total)
@@ -119,7 +119,7 @@ def _thin(criterion: Criterion, running: np.ndarray, chain: np.ndarray, sign: in
     """Drop, pass after pass, each point that lies inside the chord between its neighbours."""
     n_points = len(chain)
     while n_points > _FEW_POINTS:
-        kept, middle = np.uint64(1), chain[1]
+        kept, middle = unsigned(1), chain[1]
         point = running[middle]
         step = point - running[chain[0]]
         for k in range(n_points - 2):
@@ -128,10 +128,10 @@ def _thin(criterion: Criterion, running: np.ndarray, chain: np.ndarray, sign: in
             following = running[after] - point
             turn = _cross(criterion, step, following)
             chain[kept] = middle
-            kept += np.uint64(sign * turn >= 0)
+            kept += unsigned(sign * turn >= 0)
             middle, point, step = after, running[after], following
         chain[kept] = middle
-        dropped = n_points - 1 - np.int64(kept)
+        dropped = n_points - 1 - signed(kept)
         n_points -= dropped
         if 8 * dropped < n_points:  # another pass would cost more than it saves
             break

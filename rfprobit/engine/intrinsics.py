@@ -2,11 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
 LANES = 32
+
+# Indexing with an unsigned integer spares the check for a negative one. But numba makes a float
+# of any sum of the two kinds, so each crossing is spelt out.
+signed: Any = np.int64
+unsigned: Any = np.uint64
 
 
 @intrinsic

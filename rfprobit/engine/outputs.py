@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .intrinsics import unsigned
 from .jit import dispatched, kernel
 from .likelihood import log_likelihood
 from .walk import IN_BAG
@@ -28,7 +29,7 @@ def add_outputs(
     """Add each tree's outputs to `sums[row]`, and count it, for the rows from `start` on."""
     for tree in range(len(leaves)):
         for i in range(leaves.shape[1]):
-            leaf, row = leaves[tree, i], np.uint64(start + i)
+            leaf, row = leaves[tree, i], unsigned(start + i)
             used = leaf != IN_BAG
             n_trees[row] += used
             for k in range(sums.shape[1]):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .intrinsics import unsigned
 from .jit import inlined, kernel
 from .outputs import loss_at, output
 from .resample import random_below
@@ -50,17 +51,17 @@ def _walk_again(
     """Count the `rows` that meet a replaced column; see `scratch.changed` and `scratch.at`."""
     entry, root = scratch.entry, trees.roots[tree]
     entry[root] = KEPT
-    for here in range(np.uint64(root), np.uint64(trees.roots[tree + 1])):
+    for here in range(unsigned(root), unsigned(trees.roots[tree + 1])):
         node = trees.nodes[here]
         splits = node.left != here
         enters = (entry[here] == KEPT) & (replaced.source[node.column] != KEPT) & splits
         below = np.int32(here) if enters else entry[here]
         entry[node.left] = entry[node.left + np.uint32(splits)] = below
-    n_changed = np.uint64(0)
+    n_changed = unsigned(0)
     for row in rows:
         scratch.at[row] = entry[np.uint32(leaves[row])]
         scratch.changed[n_changed] = row
-        n_changed += np.uint64(scratch.at[row] != KEPT)
+        n_changed += unsigned(scratch.at[row] != KEPT)
     changed = scratch.changed[:n_changed]
     for start in range(0, len(changed), BLOCK):
         block = changed[start : start + BLOCK]

@@ -4,24 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .intrinsics import signed, unsigned
 from .jit import inlined, kernel
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_GOLDEN = unsigned(0x9E3779B97F4A7C15)
 
 
 @inlined
 def random_word(seed: np.uint64, position: int) -> np.uint64:
     """The word at `position` of the splitmix64 stream `seed`. There is no state to carry."""
-    word = seed + _GOLDEN * np.uint64(position + 1)
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
+    word = seed + _GOLDEN * unsigned(position + 1)
+    word = (word ^ (word >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> unsigned(27))) * unsigned(0x94D049BB133111EB)
+    return word ^ (word >> unsigned(31))
 
 
 @inlined
 def random_share(seed: np.uint64, position: int) -> float:
     """Uniform on [0, 1)."""
-    return np.int64(random_word(seed, position) >> np.uint64(12)) * 2.0**-52
+    return signed(random_word(seed, position) >> unsigned(12)) * 2.0**-52
 
 
 @inlined
@@ -71,7 +72,7 @@ def _draw(seeds: np.ndarray, n_draws: int, replace: bool, counts: np.ndarray) ->
     for tree in range(len(seeds)):
         if replace:
             for draw in range(n_draws):
-                counts[tree, np.uint64(random_below(seeds[tree], draw, n_units))] += 1
+                counts[tree, unsigned(random_below(seeds[tree], draw, n_units))] += 1
         else:
             wanted = n_draws
             for unit in range(n_units):

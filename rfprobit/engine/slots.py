@@ -7,10 +7,19 @@ codes are equal. The first and the last slot are occupied; others may be empty.
 import numpy as np
 
 from .criterion import Criterion, Workspace, response
-from .intrinsics import LANES, choose, count_ones, lanes_below, no_unrolling, trailing_zeros
+from .intrinsics import (
+    LANES,
+    choose,
+    count_ones,
+    lanes_below,
+    no_unrolling,
+    signed,
+    trailing_zeros,
+    unsigned,
+)
 from .jit import inlined
 
-_ONE, _SIX, _LOW_SIX = np.uint64(1), np.uint64(6), np.uint64(63)
+_ONE, _SIX, _LOW_SIX = unsigned(1), unsigned(6), unsigned(63)
 
 
 @inlined
@@ -28,7 +37,7 @@ def assign_slots(keys: np.ndarray, n_codes: int, slots: np.ndarray, work: Worksp
 def _rank_by_comparison(keys: np.ndarray, slots: np.ndarray) -> int:
     """A row's slot is the number of rows below it, counted a vector at a time."""
     tail = (len(keys) - 1) // LANES * LANES
-    in_tail, last = ~np.uint64(0) >> np.uint64(64 - len(keys) + tail), np.uint64(0)
+    in_tail, last = ~unsigned(0) >> unsigned(64 - len(keys) + tail), unsigned(0)
     for i in range(len(keys)):
         slot = count_ones(lanes_below(keys, tail, keys[i]) & in_tail)
         for start in range(0, tail, LANES):
@@ -36,7 +45,7 @@ def _rank_by_comparison(keys: np.ndarray, slots: np.ndarray) -> int:
             slot += count_ones(lanes_below(keys, start, keys[i]))
         slots[i] = slot
         last = choose(slot > last, slot, last)
-    return np.int64(last) + 1
+    return signed(last) + 1
 
 
 @inlined
@@ -46,7 +55,7 @@ def _shift_to_zero(keys: np.ndarray, slots: np.ndarray) -> int:
         low, high = min(low, keys[i]), max(high, keys[i])
     for i in range(len(keys)):
         slots[i] = keys[i] - low
-    return np.int64(high - low) + 1
+    return signed(high - low) + 1
 
 
 @inlined
@@ -55,15 +64,15 @@ def _rank_by_bitmap(keys: np.ndarray, n_codes: int, slots: np.ndarray, work: Wor
     words, in_use, ones_before, used = work.words, work.in_use, work.ones_before, work.order
     for i in range(len(keys)):
         no_unrolling()
-        key = np.uint64(keys[i])
+        key = unsigned(keys[i])
         words[key >> _SIX] |= _ONE << (key & _LOW_SIX)
         in_use[key >> _SIX] = -1
-    n_slots, n_used = np.uint64(0), np.uint64(0)
+    n_slots, n_used = unsigned(0), unsigned(0)
     for start in range(0, (n_codes >> 6) + 1, 2 * LANES):
         marks = lanes_below(in_use, start, 0)
-        marks |= lanes_below(in_use, start + LANES, 0) << np.uint64(LANES)
+        marks |= lanes_below(in_use, start + LANES, 0) << unsigned(LANES)
         while marks:
-            word = np.uint64(start) + trailing_zeros(marks)
+            word = unsigned(start) + trailing_zeros(marks)
             marks &= marks - _ONE
             ones_before[word] = n_slots
             n_slots += count_ones(words[word])
@@ -71,13 +80,13 @@ def _rank_by_bitmap(keys: np.ndarray, n_codes: int, slots: np.ndarray, work: Wor
             n_used += _ONE
     for i in range(len(keys)):
         no_unrolling()
-        key = np.uint64(keys[i])
+        key = unsigned(keys[i])
         word = key >> _SIX
         slots[i] = ones_before[word] + count_ones(words[word] & ((_ONE << (key & _LOW_SIX)) - _ONE))
     for k in range(n_used):
         no_unrolling()
         words[used[k]] = in_use[used[k]] = 0
-    return np.int64(n_slots)
+    return signed(n_slots)
 
 
 @inlined

@@ -6,7 +6,7 @@ import numpy as np
 
 from .coding import Coded, gather_codes
 from .criterion import Criterion, Cuts, Workspace, best_cut
-from .intrinsics import choose, no_unrolling
+from .intrinsics import choose, no_unrolling, signed, unsigned
 from .jit import inlined
 from .resample import random_below, random_share
 from .slots import assign_slots, order_levels
@@ -68,7 +68,7 @@ def find_split(
         )
         column = columns[n_drawn]
         n_drawn += 1
-        spare = np.int64(best.buffer == 0)
+        spare = signed(best.buffer == 0)
         keys, slots = work.keys[spare, :n_rows], work.slots[spare, :n_rows]
         gather_codes(coded, column, rows, keys)
         n_slots = assign_slots(keys, coded.n_codes[column], slots, work)
@@ -122,23 +122,23 @@ def partition(rows: np.ndarray, split: Split, work: Workspace, out: np.ndarray) 
     Returns the number on the left, and the code midway between the two sides.
     """
     keys, slots, key_at = work.keys[split.buffer], work.slots[split.buffer], work.tally
-    n_left, right_end = np.uint64(0), np.uint64(len(rows) - 1)
+    n_left, right_end = unsigned(0), unsigned(len(rows) - 1)
     for i in range(len(rows)):
         row, slot = rows[i], slots[i]
-        goes_right = np.uint64(slot > split.slot)
+        goes_right = unsigned(slot > split.slot)
         out[choose(slot > split.slot, right_end, n_left)] = row
-        n_left += np.uint64(1) - goes_right
+        n_left += unsigned(1) - goes_right
         right_end -= goes_right
         key_at[slot] = keys[i] + 1
-    below, above = np.uint64(split.slot), np.uint64(split.slot + 1)
+    below, above = unsigned(split.slot), unsigned(split.slot + 1)
     while key_at[below] == 0:
-        below -= np.uint64(1)
+        below -= unsigned(1)
     while key_at[above] == 0:
-        above += np.uint64(1)
-    code = (np.int64(key_at[below]) + np.int64(key_at[above]) - 3) // 2
+        above += unsigned(1)
+    code = (signed(key_at[below]) + signed(key_at[above]) - 3) // 2
     for slot in range(split.n_slots):
         key_at[slot] = 0
-    return np.int64(n_left), code
+    return signed(n_left), code
 
 
 @inlined
@@ -153,7 +153,7 @@ def mark_right_levels(
         level_set[word] = 0
     for i in range(len(rows)):
         in_smaller = (slots[i] > cut) != (surplus > 0)
-        level_set[keys[i] >> 6] |= np.uint64(in_smaller) << np.uint64(keys[i] & 63)
+        level_set[keys[i] >> 6] |= unsigned(in_smaller) << unsigned(keys[i] & 63)
     if surplus > 0:
         for word in range(len(level_set)):
             level_set[word] = ~level_set[word]

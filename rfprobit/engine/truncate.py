@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .intrinsics import unsigned
 from .jit import kernel
 from .outputs import loss_at, output
 from .trees import Trees
@@ -32,7 +33,7 @@ def _stopping_nodes(
         queue[0, 0], queue[0, 1] = root, 0
         head, tail = 0, 1
         while head < tail:  # breadth first, as maxnode counts
-            node, depth = np.uint64(queue[head, 0]), queue[head, 1]
+            node, depth = unsigned(queue[head, 0]), queue[head, 1]
             head += 1
             left, draws = trees.nodes[node].left, trees.draws[node]
             if left == node:
@@ -77,7 +78,7 @@ def add_truncated_losses(
     n_limits, width = sums.shape
     weight = 0.0
     for i in range(leaves.shape[1]):
-        row, n_trees = np.uint64(start + i), 0
+        row, n_trees = unsigned(start + i), 0
         for s in range(n_limits):
             for k in range(width):
                 sums[s, k] = squares[s, k] = 0.0

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .intrinsics import no_unrolling
+from .intrinsics import no_unrolling, unsigned
 from .jit import dispatched, inlined, kernel
 from .trees import Trees
 
@@ -24,24 +24,24 @@ def descend(trees: Trees, source: Any, rows: np.ndarray, at: np.ndarray) -> None
     All rows take one step before any takes the next. Steps then do not wait for each other's
     memory loads, and no branch depends on the data.
     """
-    n_moving, any_nominal = np.uint64(len(rows)), len(trees.level_sets) > 0
+    n_moving, any_nominal = unsigned(len(rows)), len(trees.level_sets) > 0
     while n_moving:
-        n_kept = np.uint64(0)
+        n_kept = unsigned(0)
         for k in range(n_moving):
             no_unrolling()
             row = rows[k]
             here = np.uint32(at[row])
             node = trees.nodes[here]
             value = read(source, node.column, row)
-            right = np.uint64(value > node.threshold)
+            right = unsigned(value > node.threshold)
             if any_nominal:
-                level = np.uint64(value if node.nominal else 0.0)
-                start = np.uint64(node.threshold if node.nominal else 0.0)
-                word = trees.level_sets[start + (level >> np.uint64(6))]
-                right = (word >> (level & np.uint64(63))) & np.uint64(1) if node.nominal else right
+                level = unsigned(value if node.nominal else 0.0)
+                start = unsigned(node.threshold if node.nominal else 0.0)
+                word = trees.level_sets[start + (level >> unsigned(6))]
+                right = (word >> (level & unsigned(63))) & unsigned(1) if node.nominal else right
             at[row] = node.left + right
             rows[n_kept] = row
-            n_kept += np.uint64(node.left != here)
+            n_kept += unsigned(node.left != here)
         n_moving = n_kept
 
 
@@ -72,14 +72,14 @@ def _find_leaves(
     leaves: np.ndarray,
     moving: np.ndarray,
 ) -> None:
-    source, n_rows = _Offset(x, np.uint64(start)), leaves.shape[1]
+    source, n_rows = _Offset(x, unsigned(start)), leaves.shape[1]
     for tree in range(len(leaves)):
-        root, at, n_moving = trees.roots[tree], leaves[tree], np.uint64(0)
+        root, at, n_moving = trees.roots[tree], leaves[tree], unsigned(0)
         for row in range(n_rows):
             out_of_bag = len(counts) == 0 or counts[tree, start + row] == 0
             at[row] = root if out_of_bag else IN_BAG
             moving[n_moving] = row
-            n_moving += np.uint64(out_of_bag)
+            n_moving += unsigned(out_of_bag)
             if n_moving == BLOCK or row == n_rows - 1:
                 descend(trees, source, moving[:n_moving], at)
-                n_moving = np.uint64(0)
+                n_moving = unsigned(0)

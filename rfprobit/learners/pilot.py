@@ -66,7 +66,7 @@ def run_pilot(
     bounds = np.array([[_as_limit(limit) for limit in stop] for stop in stops])
     n_wanted = settings.n_trees / deepest.n_trees
     oob = _losses(pilot, variants, bounds, n_wanted, data, out_of_bag=True)
-    held_out = validation and _losses(pilot, variants, bounds, n_wanted, validation, False)
+    held_out = _losses(pilot, variants, bounds, n_wanted, validation, False) if validation else None
     trials = []
     for s, (minsize, maxdepth, maxnode) in enumerate(stops):
         tried = replace(settings, minsize=minsize, maxdepth=maxdepth, maxnode=maxnode)

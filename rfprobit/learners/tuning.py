@@ -64,7 +64,7 @@ def measure(forest: Forest, data: Data, validation: Data | None) -> Trial:
         forest.settings,
         forest.target,
         mean_over_predicted(losses, forest.out_of_bag(data), data),
-        validation and mean_over_predicted(losses, forest.predict(validation), validation),
+        mean_over_predicted(losses, forest.predict(validation), validation) if validation else None,
     )
 
 

@@ -13,7 +13,7 @@ class Model:
     def _hold(self, sample: Sample) -> None:
         if len(sample.x) > MAX_COLUMNS:
             raise InputError(
-                f"The model has {len(sample.x):,} splitting variables, and may have {MAX_COLUMNS:,}."
+                f"The model has {len(sample.x):,} variables, and may have {MAX_COLUMNS:,}."
             )
         self.sample = sample
 

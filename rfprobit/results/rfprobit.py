@@ -22,7 +22,7 @@ class RFProbitResults(ForestResults):
     """A fitted random forest probit.
 
     A forest's fit to its own sample is overfitted, so every figure on the estimation sample is
-    out of bag: it uses only the trees that did not draw the row, and leaves out a row that has none.
+    out of bag: it uses only the trees that did not draw the row, and skips a row that has none.
     """
 
     _title = "Random Forest Probit Results"

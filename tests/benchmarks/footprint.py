@@ -24,7 +24,9 @@ from designs import simulate
 def megabytes(field):
     return int(re.search(field + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1024
 {imports}
-fit = lambda data: {fit}
+def fit(data):
+    x = data.iloc[:, :-1]
+    return {fit}
 fit(simulate("2a", 200, 1, 20)[0])
 data = simulate("2a", 200_000, 1, 20)[0]
 open("/proc/self/clear_refs", "w").write("5")  # forget the peak so far
@@ -39,7 +41,7 @@ FITS = {
     ),
     "scikit-learn": (
         "from sklearn.ensemble import RandomForestClassifier as Forest",
-        "Forest({}, max_features=4, min_samples_split=10, n_jobs=-1).fit(data.iloc[:, :-1], data.y)",
+        "Forest({}, max_features=4, min_samples_split=10, n_jobs=-1).fit(x, data.y)",
     ),
 }
 

@@ -1,7 +1,8 @@
-"""Tree-based econometrics: the random forest probit, with formulas and summary tables."""
+"""Tree-based econometrics: the random forest probit and CART, with formulas and summary tables."""
 
 from .errors import InputError
+from .models.crtrees import CRTrees
 from .models.rfprobit import RFProbit
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "RFProbit"]
+__all__ = ["CRTrees", "InputError", "RFProbit"]

@@ -1,9 +1,18 @@
 """A formula and a frame, or arrays, to checked arrays: one path for fitting and predicting."""
 
-from rfprobit.design.build import sample_from_arrays, sample_from_formula
-from rfprobit.design.column import Column
-from rfprobit.design.design import Design
-from rfprobit.design.outcome import Outcome
-from rfprobit.design.sample import Sample
+from .build import sample_from_arrays, sample_from_formula
+from .column import Column
+from .design import Design
+from .outcome import Outcome
+from .rows import weights_in
+from .sample import Sample
 
-__all__ = ["Column", "Design", "Outcome", "Sample", "sample_from_arrays", "sample_from_formula"]
+__all__ = [
+    "Column",
+    "Design",
+    "Outcome",
+    "Sample",
+    "sample_from_arrays",
+    "sample_from_formula",
+    "weights_in",
+]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfprobit.design.table import Table, by_name, by_position, has_names, misread_hint, vector
-from rfprobit.errors import InputError
+from ..errors import InputError
+from .table import Table, by_name, by_position, has_names, misread_hint, vector
 
 
 def join_arrays(

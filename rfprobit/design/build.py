@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 import patsy
 
-from rfprobit.design import rows as row_arguments
-from rfprobit.design.arrays import join_arrays
-from rfprobit.design.design import Design
-from rfprobit.design.factors import Factors
-from rfprobit.design.formula import Factor, Term, left_side, right_side
-from rfprobit.design.outcome import keeps_text
-from rfprobit.design.sample import Sample
-from rfprobit.design.table import Table, by_name
-from rfprobit.design.values import Values, factorize, tidy
-from rfprobit.errors import InputError
+from ..errors import InputError
+from . import rows as row_arguments
+from .arrays import join_arrays
+from .design import Design
+from .factors import Factors
+from .formula import Factor, Term, left_side, right_side
+from .outcome import keeps_text
+from .sample import Sample
+from .table import Table, by_name
+from .values import Values, factorize, tidy
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import patsy.builtins
 
-from rfprobit.design.stateful import Stateful
-from rfprobit.design.table import Table, no_such_column
-from rfprobit.errors import InputError
+from ..errors import InputError
+from .stateful import Stateful
+from .table import Table, no_such_column
 
 _DEFAULTS = {"np": np} | {name: getattr(patsy.builtins, name) for name in patsy.builtins.__all__}
 _GAP_HANDLERS = {"fillna", "isna", "isnull", "notna", "notnull", "isnan", "nan_to_num"}

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfprobit.design.table import listed
-from rfprobit.design.values import (
+from ..errors import InputError
+from .table import listed
+from .values import (
     EXACT_INTEGERS,
     Kind,
     Values,
@@ -21,7 +22,6 @@ from rfprobit.design.values import (
     is_missing,
     kind_of,
 )
-from rfprobit.errors import InputError
 
 MAX_LEVELS = 10_000
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}

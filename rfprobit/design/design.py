@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rfprobit.design.column import Column
-from rfprobit.design.expression import Expression
-from rfprobit.design.table import Table, for_prediction
-from rfprobit.design.values import Values, as_floats, check_finite
-from rfprobit.design.variable import Variable
+from .column import Column
+from .expression import Expression
+from .table import Table, for_prediction
+from .values import Values, as_floats, check_finite
+from .variable import Variable
 
 
 class Part(NamedTuple):

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfprobit.design.code import Code
-from rfprobit.design.column import positions
-from rfprobit.design.table import vector
-from rfprobit.design.values import (
+from ..errors import InputError
+from .code import Code
+from .column import positions
+from .table import vector
+from .values import (
     Values,
     as_floats,
     factorize,
@@ -19,7 +20,6 @@ from rfprobit.design.values import (
     spread,
     tidy,
 )
-from rfprobit.errors import InputError
 
 
 class Expression:

@@ -8,17 +8,17 @@ from typing import Any
 import pandas as pd
 import patsy
 
-from rfprobit.design.code import Code
-from rfprobit.design.column import Column, describe
-from rfprobit.design.design import Design, Part
-from rfprobit.design.expression import Expression
-from rfprobit.design.formula import Factor, Term
-from rfprobit.design.outcome import Outcome, find_classes
-from rfprobit.design.rows import Gaps
-from rfprobit.design.table import Table
-from rfprobit.design.values import Values, kind_of
-from rfprobit.design.variable import Variable, first_reading
-from rfprobit.errors import InputError
+from ..errors import InputError
+from .code import Code
+from .column import Column, describe
+from .design import Design, Part
+from .expression import Expression
+from .formula import Factor, Term
+from .outcome import Outcome, find_classes
+from .rows import Gaps
+from .table import Table
+from .values import Values, kind_of
+from .variable import Variable, first_reading
 
 
 class Factors:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 from patsy import PatsyError
 from patsy.parse_formula import parse_formula
 
-from rfprobit.design.table import misread_hint, no_such_column
-from rfprobit.errors import InputError
+from ..errors import InputError
+from .table import misread_hint, no_such_column
 
 _QUOTED = re.compile(r"""Q\((["'])([^\\]*?)\1\)""")
 

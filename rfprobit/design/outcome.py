@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfprobit.design.column import MAX_LEVELS, positions
-from rfprobit.design.expression import Expression
-from rfprobit.design.table import Table, by_name, has_names, listed, vector
-from rfprobit.design.text import interpret
-from rfprobit.design.values import Values, as_floats, check_finite, factorize, kind_of, tidy
-from rfprobit.design.variable import Variable
-from rfprobit.errors import InputError
+from ..errors import InputError
+from .column import MAX_LEVELS, positions
+from .expression import Expression
+from .table import Table, by_name, has_names, listed, vector
+from .text import interpret
+from .values import Values, as_floats, check_finite, factorize, kind_of, tidy
+from .variable import Variable
 
 _MAX_SPELT_CLASSES = 20
 

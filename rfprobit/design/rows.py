@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfprobit.design.table import Table, listed, vector
-from rfprobit.design.values import Values, as_floats, is_missing, tidy
-from rfprobit.design.variable import Variable
-from rfprobit.errors import InputError
+from ..errors import InputError
+from .table import Table, by_name, has_names, listed, vector
+from .values import Values, as_floats, is_missing, tidy
+from .variable import Variable
 
 
 def aligned(argument: Any, table: Table, what: str) -> Any:
@@ -59,6 +59,13 @@ def select(subset: Any, table: Table) -> np.ndarray:
     if labels.has_duplicates and index.is_unique:
         raise InputError("subset repeats index labels. If it is a 0/1 mask, use .astype(bool).")
     return index.isin(labels)
+
+
+def weights_in(data: Any, name: str | None) -> np.ndarray | None:
+    """The column of weights in new data, if they have it."""
+    if name is None or not has_names(data) or name not in (table := by_name(data)):
+        return None
+    return read_weights(table[name])
 
 
 def read_weights(raw: Any) -> np.ndarray:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from rfprobit.design.design import Design
-from rfprobit.design.outcome import Outcome
-from rfprobit.design.values import Values
+from .design import Design
+from .outcome import Outcome
+from .values import Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)

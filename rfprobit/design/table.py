@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfprobit.errors import InputError
+from ..errors import InputError
 
 
 class Table:

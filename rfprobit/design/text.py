@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfprobit.design.table import listed
-from rfprobit.design.values import Values, spread
-from rfprobit.errors import InputError
+from ..errors import InputError
+from .table import listed
+from .values import Values, spread
 
 _INTEGER = re.compile(r"[+-]?\d{1,19}")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from rfprobit.design.table import listed
-from rfprobit.errors import InputError
+from ..errors import InputError
+from .table import listed
 
 # A numeric ndarray, or a pandas array: categorical, datetime, timedelta, or (only when it has
 # gaps) nullable integer or boolean.

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rfprobit.design import text
-from rfprobit.design.table import Table, listed
-from rfprobit.design.values import Kind, Values, is_missing, kind_of, tidy
-from rfprobit.errors import InputError
+from ..errors import InputError
+from . import text
+from .table import Table, listed
+from .values import Kind, Values, is_missing, kind_of, tidy
 
 
 class Variable(NamedTuple):

@@ -86,3 +86,54 @@ class BinaryLikelihood(NamedTuple):
 
     def costly_pair_score(self, left: int, total: int) -> float:
         return _node_score(self, left) + _node_score(self, total - left)
+
+
+class WeightedBinaryLikelihood(NamedTuple):
+    """The same with sampling weights, which no table can hold. A statistic is n1 + 1j * n0."""
+
+    y: np.ndarray  # uint8
+    weights: np.ndarray
+    likelihood: Likelihood
+
+    def layout(self) -> Layout:
+        return Layout(np.complex128, np.float64, 2)
+
+    def summarise(
+        self, rows: np.ndarray, counts: np.ndarray, work: Workspace, sums: np.ndarray
+    ) -> tuple[int, float]:
+        draws, total = 0, 0j
+        for i in range(len(rows)):
+            no_unrolling()
+            row = rows[i]
+            weight = counts[row] * self.weights[row]
+            work.stats[i] = complex(weight * self.y[row], weight * (1 - self.y[row]))
+            draws += counts[row]
+            total += work.stats[i]
+        work.total[0] = total
+        sums[0], sums[1] = total.imag, total.real
+        return draws, min(total.real, total.imag)
+
+    def response(self, work: Workspace, i: int, row: int) -> tuple[float, float]:
+        return work.stats[i].real + work.stats[i].imag, work.stats[i].real
+
+    def best_cut(
+        self, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
+    ) -> tuple[float, int]:
+        fill_histogram(work, slots, cuts)
+        return best_of_hull_cuts(self, work, cuts)
+
+    def unsplit_score(self, work: Workspace) -> float:
+        return _weighted_score(self.likelihood, work.total[0])
+
+    def unpack(self, stat: complex) -> Any:
+        return stat.real, stat.imag
+
+    def costly_pair_score(self, left: complex, total: complex) -> float:
+        return _weighted_score(self.likelihood, left) + _weighted_score(
+            self.likelihood, total - left
+        )
+
+
+@inlined
+def _weighted_score(likelihood: Likelihood, stat: complex) -> float:
+    return maximise(likelihood, max(stat.real, 0.0), max(stat.imag, 0.0), ROUGH_STEP)[VALUE]

@@ -17,7 +17,7 @@ class Layout(NamedTuple):
     stat_type: type  # of a row's statistic
     sums_type: type  # of the sums that are kept for each node
     n_sums: int
-    n_scratch: int = 0
+    scratch: Any = ()  # fresh arrays for one thread
 
 
 class Criterion(Protocol):
@@ -34,7 +34,7 @@ class Workspace(NamedTuple):
     total: np.ndarray  # one entry: the sum of the statistics
     histogram: np.ndarray  # clean; statistics by slot
     tally: np.ndarray  # clean; an integer for each slot
-    running: np.ndarray  # statistics up to each cut
+    running: np.ndarray  # statistics up to each cut, or in the column's order
     hull: np.ndarray  # [2]: the corners of its two sides
     scores: np.ndarray
     order: np.ndarray
@@ -45,7 +45,7 @@ class Workspace(NamedTuple):
     columns: np.ndarray
     swaps: np.ndarray
     pending: np.ndarray
-    scratch: np.ndarray  # the criterion's own
+    scratch: Any  # the criterion's own
 
 
 @dispatched

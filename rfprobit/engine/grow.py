@@ -63,7 +63,7 @@ def _workspace(coded: Coded, rules: Rules, n_rows: int, layout: Layout) -> Works
         total=np.empty(1, stat_type),
         histogram=np.zeros(max(n_slots, min(COPIES * n_slots, n_rows)), stat_type),
         tally=np.zeros(n_slots, np.uint32),
-        running=np.empty(n_slots, stat_type),
+        running=np.empty(max(n_rows, n_slots), stat_type),
         hull=np.empty((2, n_slots), np.uint32),
         scores=np.empty(n_slots),
         order=np.empty(max(n_rows, n_slots), np.uint32),
@@ -74,7 +74,7 @@ def _workspace(coded: Coded, rules: Rules, n_rows: int, layout: Layout) -> Works
         columns=np.empty(len(coded.n_codes), np.int64),
         swaps=np.empty(len(coded.n_codes), np.int64),
         pending=np.empty((64 if rules.maxnode == UNLIMITED else 2 * n_rows, 5), np.int64),
-        scratch=np.zeros(layout.n_scratch),
+        scratch=layout.scratch,
     )
 
 
@@ -139,7 +139,8 @@ def _grow_trees(
             _queue(right, n_nodes + 1, middle, stop, depth + 1, random_word(seed, 1))
             n_nodes, tail = n_nodes + 2, tail + 2
         trees.roots[tree + 1] = n_nodes
-        _codes_to_values(coded, trees.nodes[root:n_nodes])
+        if n_nodes > root + 1:
+            _codes_to_values(coded, trees.nodes[root:n_nodes])
     return n_words
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .intrinsics import unsigned
-from .jit import dispatched, kernel
+from .jit import dispatched, inlined, kernel
 from .likelihood import log_likelihood
-from .walk import IN_BAG
+from .walk import IN_BAG, read
 
 
 @dispatched
@@ -20,6 +20,33 @@ class Constants(NamedTuple):
 
     def output(self, node: int, row: int, k: int) -> float:
         return self.values[node, k]
+
+
+class Lines(NamedTuple):
+    """For the sums of a LeafRegression."""
+
+    values: np.ndarray
+    source: Any
+    first_regressor: int  # its place among the source's columns
+
+    def output(self, node: int, row: int, k: int) -> float:
+        values = self.values[node]
+        fitted = values[0]
+        for j in range(len(values) - 3):
+            fitted += values[j + 1] * read(self.source, self.first_regressor + j, row)
+        return min(max(fitted, values[-2]), values[-1])
+
+
+class SharesAndVotes(NamedTuple):
+    """Each class's probability, and then for each class whether the node votes for it."""
+
+    values: np.ndarray  # the probabilities, and then the position of the class voted for
+
+    def output(self, node: int, row: int, k: int) -> float:
+        n_classes = self.values.shape[1] - 1
+        if k < n_classes:
+            return self.values[node, k]
+        return 1.0 * (self.values[node, n_classes] == k - n_classes)
 
 
 @kernel
@@ -39,6 +66,30 @@ def add_outputs(
 @dispatched
 def loss_at(loss: Any, value: float, row: int, k: int) -> Any:
     """The loss of `value` as the row's k-th output, and its second derivative."""
+
+
+@inlined
+def row_loss(predictor: Any, n_outputs: int, loss: Any, node: int, row: int) -> float:
+    total = 0.0
+    for k in range(n_outputs):
+        total += loss_at(loss, output(predictor, np.uint32(node), row, k), row, k)[0]
+    return total
+
+
+class SquaredError(NamedTuple):
+    y: np.ndarray
+
+    def loss_at(self, value: float, row: int, k: int) -> tuple[float, float]:
+        return (value - self.y[row]) * (value - self.y[row]), 2.0
+
+
+class Brier(NamedTuple):
+    y: np.ndarray
+    scale: np.ndarray  # for each true class
+
+    def loss_at(self, value: float, row: int, k: int) -> tuple[float, float]:
+        miss, scale = value - (self.y[row] == k), self.scale[int(self.y[row])]
+        return scale * miss * miss, 2 * scale
 
 
 class LogLoss(NamedTuple):

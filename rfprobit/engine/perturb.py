@@ -4,13 +4,14 @@ A row can change leaf only below the first node on its path that tests a replace
 those rows are walked again, and only from there.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .intrinsics import unsigned
+from .intrinsics import choose, unsigned
 from .jit import inlined, kernel
-from .outputs import loss_at, output
+from .outputs import row_loss
 from .resample import random_below
 from .trees import Trees
 from .walk import BLOCK, IN_BAG, descend
@@ -23,6 +24,7 @@ class Replaced(NamedTuple):
     other: np.ndarray
     source: np.ndarray  # for each column, the row of `other` that replaces it, or KEPT
     donor: np.ndarray  # for each row, the row whose replacement it gets
+    n_splitting: int  # later columns are regressors, whose change moves every prediction
 
     def read(self, column: int, row: int) -> float:
         source = self.source[column]
@@ -57,11 +59,15 @@ def _walk_again(
         enters = (entry[here] == KEPT) & (replaced.source[node.column] != KEPT) & splits
         below = np.int32(here) if enters else entry[here]
         entry[node.left] = entry[node.left + np.uint32(splits)] = below
-    n_changed = unsigned(0)
+    n_changed, moves_all = unsigned(0), False
+    for source in replaced.source[replaced.n_splitting :]:
+        moves_all |= source != KEPT
     for row in rows:
-        scratch.at[row] = entry[np.uint32(leaves[row])]
+        leaf = leaves[row]
+        start = entry[np.uint32(leaf)]
+        scratch.at[row] = choose(start != KEPT, start, leaf)
         scratch.changed[n_changed] = row
-        n_changed += unsigned(scratch.at[row] != KEPT)
+        n_changed += unsigned((start != KEPT) | moves_all)
     changed = scratch.changed[:n_changed]
     for start in range(0, len(changed), BLOCK):
         block = changed[start : start + BLOCK]
@@ -91,12 +97,25 @@ class Changes(NamedTuple):
     sources: np.ndarray
 
 
+class Score(NamedTuple):
+    """How to judge one tree's predictions."""
+
+    predictor: Callable[[np.ndarray, Any], Any]  # from the nodes' values and the rows' source
+    n_outputs: int
+    loss: Any
+
+
+def replaceable(x: np.ndarray, n_splitting: int, changes: Changes) -> Replaced:
+    """`x` with no change made yet, and each row as its own donor."""
+    source, donor = np.full(len(x), KEPT, np.int32), np.arange(x.shape[1], dtype=np.uint32)
+    return Replaced(x, changes.other, source, donor, n_splitting)
+
+
 def loss_increases(
     trees: Trees,
-    predictor: Any,
-    n_outputs: int,
-    loss: Any,
-    x: np.ndarray,
+    values: np.ndarray,
+    score: Score,
+    replaced: Replaced,
     weights: np.ndarray,
     leaves: np.ndarray,
     changes: Changes,
@@ -106,24 +125,11 @@ def loss_increases(
 
     With `seeds`, each tree permutes the replacements among its out-of-bag rows.
     """
-    n_columns, n_rows = x.shape
-    replaced = Replaced(
-        x, changes.other, np.full(n_columns, KEPT, np.int32), np.arange(n_rows, dtype=np.uint32)
-    )
     out = np.empty((trees.n_trees, len(changes.bounds) - 1))
-    scratch = _scratch(trees, n_rows)
-    _loss_increases(
-        trees, predictor, n_outputs, loss, replaced, weights, leaves, changes, seeds, scratch, out
-    )
+    judge = score.predictor(values, replaced), score.n_outputs, score.loss
+    scratch = _scratch(trees, len(weights))
+    _loss_increases(trees, *judge, replaced, weights, leaves, changes, seeds, scratch, out)
     return out
-
-
-@inlined
-def _row_loss(predictor: Any, n_outputs: int, loss: Any, leaf: int, row: int) -> float:
-    total = 0.0
-    for k in range(n_outputs):
-        total += loss_at(loss, output(predictor, np.uint32(leaf), row, k), row, k)[0]
-    return total
 
 
 @inlined
@@ -155,7 +161,7 @@ def _loss_increases(
         for i in range(n_rows):
             row = rows[i]
             weight += weights[row]
-            scratch.before[row] = _row_loss(predictor, n_outputs, loss, leaves[tree, row], row)
+            scratch.before[row] = row_loss(predictor, n_outputs, loss, leaves[tree, row], row)
             if len(seeds) > 0:
                 partner = rows[random_below(seeds[tree], i, i + 1)]
                 donor[row] = donor[partner]
@@ -165,7 +171,7 @@ def _loss_increases(
             increase = 0.0
             n_changed = _walk_again(trees, tree, replaced, rows, leaves[tree], scratch)
             for row in scratch.changed[:n_changed]:
-                after = _row_loss(predictor, n_outputs, loss, scratch.at[row], row)
+                after = row_loss(predictor, n_outputs, loss, scratch.at[row], row)
                 increase += weights[row] * (after - scratch.before[row])
             out[tree, change] = increase / weight
             _set_change(replaced, changes, change, False)

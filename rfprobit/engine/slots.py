@@ -106,7 +106,7 @@ def order_levels(
             order[n_levels] = slot
             n_levels += 1
         sums[slot, 0] = sums[slot, 1] = 0.0
-    _sort_by(order[:n_levels], means)
+    sort_by(order[:n_levels], means)
     for position in range(n_levels):
         means[order[position]] = position
     for i in range(len(rows)):
@@ -115,7 +115,7 @@ def order_levels(
 
 
 @inlined
-def _sort_by(order: np.ndarray, values: np.ndarray) -> None:
+def sort_by(order: np.ndarray, values: np.ndarray) -> None:
     """Shell sort, as numpy's sorts allocate."""
     gap = len(order)
     while gap > 1:

@@ -30,6 +30,13 @@ class Trees(NamedTuple):
     def is_leaf(self) -> np.ndarray:
         return self.nodes["left"] == np.arange(len(self.nodes))
 
+    def levels(self, tree: int) -> list[np.ndarray]:
+        """A tree's nodes at each depth, left to right."""
+        left, levels = self.nodes["left"], [self.roots[tree : tree + 1]]
+        while len(children := left[levels[-1]][left[levels[-1]] != levels[-1]]):
+            levels.append((children[:, None] + np.arange(2)).ravel())
+        return levels
+
     def right_levels(self, node: int, n_levels: int) -> np.ndarray:
         """A mask of the levels that a nominal split sends right."""
         level = np.arange(n_levels, dtype=np.uint64)

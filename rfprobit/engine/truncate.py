@@ -74,11 +74,13 @@ def add_truncated_losses(
     would count against deep ones, so the loss that their variance adds is taken off. Returns the
     weight of the rows that had the two trees which that needs.
     """
-    sums, squares = moments[0], moments[1]
-    n_limits, width = sums.shape
+    n_limits, width = stops.shape[1], moments.shape[2]
+    sums, squares, origin = moments[0], moments[1], moments[2, 0]
     weight = 0.0
     for i in range(leaves.shape[1]):
         row, n_trees = unsigned(start + i), 0
+        for k in range(width):  # measured from a root, a distant outcome keeps its variance
+            origin[k] = output(predictor, 0, row, k)
         for s in range(n_limits):
             for k in range(width):
                 sums[s, k] = squares[s, k] = 0.0
@@ -88,7 +90,7 @@ def add_truncated_losses(
                 for s in range(n_limits):
                     node = stops[np.uint32(leaves[tree, i]), s]
                     for k in range(width):
-                        value = output(predictor, node, row, k)
+                        value = output(predictor, node, row, k) - origin[k]
                         sums[s, k] += value
                         squares[s, k] += value * value
         if n_trees < 2:
@@ -100,6 +102,6 @@ def add_truncated_losses(
                 for k in range(n_outputs):
                     mean = sums[s, variant * n_outputs + k] * share
                     variance = squares[s, variant * n_outputs + k] * share - mean * mean
-                    value, curvature = loss_at(loss, mean, row, k)
+                    value, curvature = loss_at(loss, origin[variant * n_outputs + k] + mean, row, k)
                     totals[s, variant] += weights[row] * (value - excess * curvature * variance)
     return weight

@@ -55,6 +55,13 @@ def find_leaves(
     return leaves
 
 
+class Plain(NamedTuple):
+    x: np.ndarray
+
+    def read(self, column: int, row: int) -> float:
+        return self.x[column, row]
+
+
 class _Offset(NamedTuple):
     x: np.ndarray
     start: np.uint64

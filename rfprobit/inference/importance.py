@@ -1,11 +1,11 @@
 """Variable importance, tree by tree."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.perturb import Changes, loss_increases
+from ..engine.perturb import Changes, Score, loss_increases, replaceable
 from ..learners.data import Data
 from ..learners.forest import Batch, Forest
 
@@ -18,19 +18,6 @@ class Variable(NamedTuple):
     recompute: Callable[[np.ndarray], np.ndarray] | None = None
 
 
-class Score(NamedTuple):
-    """How to judge one tree's predictions."""
-
-    predictor: Callable[[Batch], Any]
-    n_outputs: int
-    loss: Any
-
-
-def own_score(forest: Forest, data: Data) -> Score:
-    target = forest.target
-    return Score(lambda batch: forest.predictor(batch, data), target.n_outputs, target.loss(data))
-
-
 def permutation_importance(
     forest: Forest, data: Data, variables: Sequence[Variable], score: Score
 ) -> np.ndarray:
@@ -41,18 +28,19 @@ def permutation_importance(
     weights, all_seeds = data.weights, forest.settings.seeds.permutation
 
     def increases(batch: Batch, leaves: np.ndarray) -> np.ndarray:
-        seeds = all_seeds[batch.span]
-        given = (score.predictor(batch), score.n_outputs, score.loss, data.x, weights, leaves)
-        out = np.empty((len(leaves), len(variables)))
-        changes = Changes(data.x, bounds, columns, columns)
-        out[:, plain] = loss_increases(batch.trees, *given, changes, seeds)
+        def under(changes: Changes, seeds: np.ndarray) -> np.ndarray:
+            replaced = replaceable(data.x, data.n_splitting, changes)
+            return loss_increases(
+                batch.trees, batch.values, score, replaced, weights, leaves, changes, seeds
+            )
+
+        seeds, out = all_seeds[batch.span], np.empty((len(leaves), len(variables)))
+        out[:, plain] = under(Changes(data.x, bounds, columns, columns), seeds)
         for v, (used, recompute) in enumerate(variables):
             if recompute is not None:  # through the formula, so once for the batch
                 other = recompute(np.random.default_rng(seeds[0]).permutation(data.n_rows))
-                changes = Changes(
-                    other, np.array([0, len(used)]), np.array(used), np.arange(len(used))
-                )
-                out[:, [v]] = loss_increases(batch.trees, *given, changes, seeds[:0])
+                places = np.array([0, len(used)]), np.array(used), np.arange(len(used))
+                out[:, [v]] = under(Changes(other, *places), seeds[:0])
         return out
 
     return np.vstack(list(forest.map_leaves(increases, data, True, passes=len(variables))))

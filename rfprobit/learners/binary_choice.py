@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..engine.binary import TABLE_SIZE, BinaryLikelihood
+from ..engine.binary import TABLE_SIZE, BinaryLikelihood, WeightedBinaryLikelihood
+from ..engine.criterion import Criterion
 from ..engine.likelihood import (
     INDEX,
     VALUE,
@@ -16,12 +17,24 @@ from ..engine.likelihood import (
     solve,
 )
 from ..engine.links import LINKS
-from ..engine.outputs import Constants, LogLoss
-from .data import Data, Rows
+from ..engine.outputs import Constants, DecisionCost, LogLoss
+from ..engine.perturb import Score
+from .data import Data
+from .target import Target
 
-USUAL_PENALTY = {"probit": 0.25, "logit": 0.1, "cloglog": 0.2}  # alike on each link's own scale
-_PENALTY_REACH = 128  # tuning stays within this factor of the usual penalty
+_USUAL_PENALTY = {"probit": 0.25, "logit": 0.1, "cloglog": 0.2}  # alike on each link's own scale
+_PENALTY_REACH = 128
 UNBALANCED_SHARE = 1 / 3
+
+
+def auto_penalty(data: Data, link: str) -> tuple[float, tuple[float, float]]:
+    """Where the search for the penalty starts, and its range.
+
+    Rows of one cluster may be anything from independent to copies, which dilute the penalty.
+    """
+    usual, cluster_size = _USUAL_PENALTY[link], data.n_rows / data.n_units
+    start = usual * 2 ** round(np.log2(cluster_size) / 2)
+    return start, (usual / _PENALTY_REACH, usual * _PENALTY_REACH * cluster_size)
 
 
 def overall_index(data: Data, link: str) -> float:
@@ -34,16 +47,16 @@ def overall_index(data: Data, link: str) -> float:
 
 
 @dataclass(frozen=True)
-class BinaryChoice:
+class BinaryChoice(Target):
     link: str
     penalty: float
     penalty_type: str
     penalty_center: float
     shift: float = 0.0  # added to every node's index
-    tune_penalty: bool = False
+    penalty_range: tuple[float, float] | None = None  # within which tuning may move it
     tune_shift: bool = False
 
-    n_outputs = 1
+    keeps_sums = True
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -53,19 +66,27 @@ class BinaryChoice:
     def _key(self) -> tuple[str, float, str, float]:
         return self.link, self.penalty, self.penalty_type, self.penalty_center
 
-    def criterion(self, data: Data) -> BinaryLikelihood:
-        table = small_node_table(self._key, TABLE_SIZE, VALUE).ravel()
-        return BinaryLikelihood(data.y.astype(np.uint8), penalised_likelihood(*self._key), table)
+    def criterion(self, data: Data) -> Criterion:
+        y, likelihood = data.y.astype(np.uint8), penalised_likelihood(*self._key)
+        if data.sampling_weights is not None:
+            return WeightedBinaryLikelihood(y, data.weights, likelihood)
+        return BinaryLikelihood(
+            y, likelihood, small_node_table(self._key, TABLE_SIZE, VALUE).ravel()
+        )
 
     def node_values(self, sums: np.ndarray) -> np.ndarray:
-        table = small_node_table(self._key, 96, INDEX)
+        table = small_node_table(self._key, 96, INDEX) if sums.dtype.kind == "u" else None
         return solve(penalised_likelihood(*self._key), sums, INDEX, table)[:, None] + self.shift
 
-    def predictor(self, values: np.ndarray, rows: Rows) -> Constants:
+    def predictor(self, values: np.ndarray, source: Any) -> Constants:
         return Constants(values)
 
-    def loss(self, data: Data) -> LogLoss:
-        return LogLoss(data.y, link_pieces(self.link))
+    def loss_score(self, data: Data) -> Score:
+        return Score(self.predictor, 1, LogLoss(data.y, link_pieces(self.link)))
+
+    def error_score(self, data: Data) -> Score:
+        cost = DecisionCost(data.y, 1 - np.eye(2))
+        return Score(lambda values, _: Constants(1.0 * self.decide(values)[:, None]), 1, cost)
 
     def losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
         index, event, losses = outputs[:, 0], y == 1, np.empty(len(y))
@@ -73,18 +94,22 @@ class BinaryChoice:
         losses[~event] = -LINKS[self.link].log_sf(index[~event])
         return losses
 
+    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
+        """Of the non-event and of the event."""
+        link, index = LINKS[self.link], outputs[:, 0]
+        return np.column_stack([np.exp(link.log_sf(index)), link.cdf(index)])
+
     def probability(self, outputs: np.ndarray) -> np.ndarray:
         return LINKS[self.link].cdf(outputs[:, 0])
 
     def decide(self, outputs: np.ndarray) -> np.ndarray:
         """1 where the event is more likely than not."""
-        return (outputs[:, 0] > LINKS[self.link].quantile(np.array(0.5))).astype(np.float64)
+        return (outputs[:, 0] > LINKS[self.link].quantile(np.array(0.5))).astype(np.int64)
 
     def variants(self) -> list[Self]:
-        usual = USUAL_PENALTY[self.link]
-        penalties = [self.penalty * factor for factor in (0.5, 2, 0.25, 4) if self.tune_penalty]
-        in_reach = (p for p in penalties if usual / _PENALTY_REACH <= p <= usual * _PENALTY_REACH)
-        return [self, *(replace(self, penalty=penalty) for penalty in in_reach)]
+        least, most = self.penalty_range or (self.penalty, self.penalty)
+        penalties = (self.penalty * factor for factor in (1, 0.5, 2, 0.25, 4))
+        return [replace(self, penalty=p) for p in penalties if least <= p <= most]
 
     def calibrated(self, out_of_bag: Callable[[], np.ndarray], data: Data) -> Self:
         """Shift the index so that the mean out-of-bag probability is the events' share.

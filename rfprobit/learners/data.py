@@ -1,6 +1,7 @@
 """The arrays that a learner sees."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,26 +9,33 @@ from ..engine.resample import Sampler
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Rows to predict."""
-
-    x: np.ndarray  # [column, row]
+class Data:
+    x: np.ndarray  # [column, row]: the splitting columns, and then any regressors
+    y: np.ndarray
+    n_levels: np.ndarray  # of each splitting column; 0 unless it is nominal
+    sampling_weights: np.ndarray | None = None  # with a mean of one
+    groups: np.ndarray | None = None  # each row's cluster, numbered from 0
 
     @property
     def n_rows(self) -> int:
         return self.x.shape[1]
 
+    @property
+    def n_splitting(self) -> int:
+        return len(self.n_levels)
 
-@dataclass(frozen=True)
-class Data(Rows):
-    """Rows with their outcomes."""
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return np.ones(self.n_rows) if self.sampling_weights is None else self.sampling_weights
 
-    y: np.ndarray
-    n_levels: np.ndarray  # of each column; 0 unless it is nominal
+    @cached_property
+    def n_units(self) -> int:
+        """The number of independent units: clusters, or else rows."""
+        return self.n_rows if self.groups is None else int(self.groups.max()) + 1
 
     @property
-    def weights(self) -> np.ndarray:
-        return np.ones(self.n_rows)
+    def units(self) -> np.ndarray:
+        return np.arange(self.n_rows) if self.groups is None else self.groups
 
     def sampler(self, share: float) -> Sampler:
-        return Sampler(self.n_rows, share)
+        return Sampler(self.n_units, share, self.groups)

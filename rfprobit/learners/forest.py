@@ -14,8 +14,8 @@ from ..engine.resample import TreeSeeds, tree_seeds
 from ..engine.split import UNLIMITED, Rules
 from ..engine.threads import in_order, spans, threads_worth
 from ..engine.trees import Trees
-from ..engine.walk import find_leaves
-from .data import Data, Rows
+from ..engine.walk import Plain, find_leaves
+from .data import Data
 from .target import Target
 
 Result = TypeVar("Result")
@@ -38,21 +38,28 @@ class Settings:
     rsampling: float
     max_bins: int | None
     seed: int
+    rsplitting: float | None = None
 
     def rules(self, n_columns: int) -> Rules:
         maxdepth = UNLIMITED if self.maxdepth is None else self.maxdepth
         maxnode = UNLIMITED if self.maxnode is None else self.maxnode
-        return Rules(self.mtry, self.minsize, self.minleaf, maxdepth, maxnode, n_columns)
+        n_allowed = allowed_columns(n_columns, self.rsplitting)
+        return Rules(self.mtry, self.minsize, self.minleaf, maxdepth, maxnode, n_allowed)
 
     @cached_property
     def seeds(self) -> TreeSeeds:
         return tree_seeds(self.seed, self.n_trees)
 
 
+def allowed_columns(n_columns: int, rsplitting: float | None) -> int:
+    """How many columns one tree may use."""
+    return max(1, int((rsplitting or 1) * n_columns + 0.5))
+
+
 class Batch(NamedTuple):
     span: slice  # the trees' places in the forest
     trees: Trees
-    sums: np.ndarray  # what the criterion kept of each node
+    sums: np.ndarray  # of each node, if the target needs them
     values: np.ndarray
 
 
@@ -68,12 +75,14 @@ def batch_spans(n_trees: int, n_rows: int) -> list[slice]:
 def grow_forest(
     data: Data, coded: Coded, target: Target, settings: Settings, n_jobs: int
 ) -> "Forest":
-    grow = Grower(coded, target.criterion(data), settings.rules(len(data.x)))
+    grow = Grower(coded, target.criterion(data), settings.rules(data.n_splitting))
     sampler, seeds = data.sampler(settings.rsampling), settings.seeds
 
     def grow_batch(span: slice) -> Batch:
         trees, sums = grow(sampler.counts(seeds.sample[span]), seeds.growth[span])
-        return Batch(span, trees, sums, target.node_values(sums))
+        return Batch(
+            span, trees, sums if target.keeps_sums else sums[:0].copy(), target.node_values(sums)
+        )
 
     batches = in_order(grow_batch, batch_spans(settings.n_trees, data.n_rows), n_jobs)
     return Forest(target, settings, list(batches), n_jobs)
@@ -93,32 +102,33 @@ class Forest:
         batches = [b._replace(values=target.node_values(b.sums)) for b in self.batches]
         return replace(self, target=target, batches=batches)
 
-    def predictor(self, batch: Batch, rows: Rows) -> Any:
-        return self.target.predictor(batch.values, rows)
+    def predictor(self, batch: Batch, x: np.ndarray) -> Any:
+        return self.target.predictor(batch.values, Plain(x))
 
-    def predict(self, rows: Rows) -> np.ndarray:
+    def predict(self, x: np.ndarray) -> np.ndarray:
         """The mean output of the trees, for each row."""
-        sums, n_trees = self._empty_sums(rows)
+        n_rows = x.shape[1]
+        sums, n_trees = self._empty_sums(n_rows)
 
         def add(span: slice) -> None:
             for batch in self.batches:
-                leaves = find_leaves(batch.trees, rows.x, span)
-                add_outputs(self.predictor(batch, rows), leaves, span.start, sums, n_trees)
+                leaves = find_leaves(batch.trees, x, span)
+                add_outputs(self.predictor(batch, x), leaves, span.start, sums, n_trees)
 
-        n_threads = self.threads_for(rows)
-        n_rounds = -(-rows.n_rows // (n_threads * _MAX_SPAN_ROWS))
-        list(in_order(add, spans(rows.n_rows, n_rounds * n_threads), n_threads))
+        n_threads = self.threads_for(n_rows)
+        n_rounds = -(-n_rows // (n_threads * _MAX_SPAN_ROWS))
+        list(in_order(add, spans(n_rows, n_rounds * n_threads), n_threads))
         return sums / self.settings.n_trees
 
     def out_of_bag(self, data: Data) -> np.ndarray:
         """The mean output of the trees that left each row out; NaN if none did."""
 
         def add(batch: Batch, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            sums, n_trees = self._empty_sums(data)
-            add_outputs(self.predictor(batch, data), leaves, 0, sums, n_trees)
+            sums, n_trees = self._empty_sums(data.n_rows)
+            add_outputs(self.predictor(batch, data.x), leaves, 0, sums, n_trees)
             return sums, n_trees
 
-        sums, n_trees = self._empty_sums(data)
+        sums, n_trees = self._empty_sums(data.n_rows)
         for batch_sums, batch_trees in self.map_leaves(add, data, out_of_bag=True):
             sums += batch_sums
             n_trees += batch_trees
@@ -126,10 +136,12 @@ class Forest:
 
     def running_means(self, data: Data, out_of_bag: bool) -> Iterator[np.ndarray]:
         """The mean output of the first tree, of the first two, and so on."""
-        sums, n_trees = self._empty_sums(data)
+        sums, n_trees = self._empty_sums(data.n_rows)
         for batch, leaves in self.map_leaves(lambda *found: found, data, out_of_bag):
             for tree in range(len(leaves)):
-                add_outputs(self.predictor(batch, data), leaves[tree : tree + 1], 0, sums, n_trees)
+                add_outputs(
+                    self.predictor(batch, data.x), leaves[tree : tree + 1], 0, sums, n_trees
+                )
                 yield mean_outputs(sums, n_trees)
 
     def map_leaves(
@@ -146,15 +158,15 @@ class Forest:
             counts = sampler.counts(seeds.sample[batch.span]) if out_of_bag else None
             return work(batch, find_leaves(batch.trees, data.x, slice(0, data.n_rows), counts))
 
-        return in_order(run, self.batches, self.threads_for(data, passes))
+        return in_order(run, self.batches, self.threads_for(data.n_rows, passes))
 
-    def threads_for(self, rows: Rows, passes: float = 1) -> int:
-        """The threads worth using on work as long as that many walks of `rows`."""
-        work = self.settings.n_trees * rows.n_rows * passes
+    def threads_for(self, n_rows: int, passes: float = 1) -> int:
+        """The threads worth using on work as long as that many walks of the rows."""
+        work = self.settings.n_trees * n_rows * passes
         return threads_worth(self.n_jobs, _WALK_NANOSECONDS * work)
 
-    def _empty_sums(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        return np.zeros((rows.n_rows, self.target.n_outputs)), np.zeros(rows.n_rows)
+    def _empty_sums(self, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros((n_rows, self.target.n_outputs)), np.zeros(n_rows)
 
 
 def mean_outputs(sums: np.ndarray, n_trees: np.ndarray) -> np.ndarray:
@@ -169,3 +181,9 @@ def mean_over_predicted(
     if not known.any():
         return np.nan
     return float(np.average(measure(outputs[known], data.y[known]), weights=data.weights[known]))
+
+
+def single_tree(target: Target, trees: Trees, values: np.ndarray, seed: int, n_jobs: int) -> Forest:
+    """One tree as a forest, for prediction."""
+    settings = Settings(1, 0, 0, 0, None, None, 1.0, None, seed)
+    return Forest(target, settings, [Batch(slice(0, 1), trees, values, values)], n_jobs)

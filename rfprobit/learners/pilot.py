@@ -11,7 +11,7 @@ from ..engine.coding import Coded
 from ..engine.split import UNLIMITED
 from ..engine.threads import in_order, spans
 from ..engine.truncate import add_truncated_losses, stopping_nodes
-from ..engine.walk import IN_BAG
+from ..engine.walk import IN_BAG, Plain
 from .data import Data
 from .forest import Batch, Forest, Settings, grow_forest
 from .target import Target
@@ -34,9 +34,9 @@ class Limits(NamedTuple):
     maxnode: Sequence[int | None]
 
 
-def pilot_size(n_trees: int, n_rows: int) -> int:
+def pilot_size(n_trees: int, n_units: int) -> int:
     """A seventh of the forest, or less where many rows keep the loss steady anyway."""
-    return max(8, min(n_trees // 7, max(24, 200_000 // n_rows)))
+    return max(8, min(n_trees // 7, max(24, 200_000 // n_units)))
 
 
 def run_pilot(
@@ -55,7 +55,7 @@ def run_pilot(
     variants = target.variants()
     deepest = replace(
         settings,
-        n_trees=pilot_size(settings.n_trees, data.n_rows),
+        n_trees=pilot_size(settings.n_trees, data.n_units),
         minsize=min(limits.minsize),
         maxdepth=max(limits.maxdepth, key=_as_limit),
         # Which nodes fit in a budget depends on the other limits, so it is applied afterwards.
@@ -107,16 +107,16 @@ def _losses(
         np.add(found, start * (found != IN_BAG), out=leaves[batch.span], casting="unsafe")
 
     list(pilot.map_leaves(join, data, out_of_bag, passes=1.5))
-    target, weights = pilot.target, data.weights
-    predictor, loss = target.predictor(values.reshape(len(values), -1), data), target.loss(data)
+    score, weights = pilot.target.loss_score(data), data.weights
+    predictor = score.predictor(values.reshape(len(values), -1), Plain(data.x))
 
-    def score(rows: slice) -> tuple[np.ndarray, float]:
-        moments = np.empty((2, len(bounds), len(variants) * target.n_outputs))
+    def total(rows: slice) -> tuple[np.ndarray, float]:
+        moments = np.empty((3, len(bounds), len(variants) * score.n_outputs))
         totals = np.zeros((len(bounds), len(variants)))
         found = np.ascontiguousarray(leaves[:, rows])
         arguments = (stops, found, rows.start, weights, n_wanted, moments, totals)
-        return totals, add_truncated_losses(predictor, target.n_outputs, loss, *arguments)
+        return totals, add_truncated_losses(predictor, score.n_outputs, score.loss, *arguments)
 
     tasks = spans(data.n_rows, 2 * min(data.n_rows // _SPAN_ROWS, 32))
-    totals, weight = zip(*in_order(score, tasks, pilot.threads_for(data, 2)), strict=True)
+    totals, weight = zip(*in_order(total, tasks, pilot.threads_for(data.n_rows, 2)), strict=True)
     return (np.sum(totals, axis=0) / (sum(weight) or np.nan)).tolist()

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..engine.coding import Coded, code_columns
 from .data import Data
-from .forest import Forest, Settings, grow_forest, mean_over_predicted
+from .forest import Forest, Settings, allowed_columns, grow_forest, mean_over_predicted
 from .pilot import Limits, Trial, run_pilot
 from .target import Target
 
@@ -37,7 +37,9 @@ def tune_and_grow(
     data: Data, search: Search, validation: Data | None, n_jobs: int
 ) -> tuple[Forest, list[Trial]]:
     """The best forest, and the trials that chose it, if there was any choice."""
-    coded = code_columns(data.x, data.n_levels, search.fixed["max_bins"], n_jobs)
+    coded = code_columns(
+        data.x[: data.n_splitting], data.n_levels, search.fixed["max_bins"], n_jobs
+    )
     auto = {name for name in TUNABLE if isinstance(search.choices[name], str)}
     start = {"mtry": search.usual_mtry, "minsize": 2, "maxdepth": None, "maxnode": None}
     listed = [[start[name]] if name in auto else search.choices[name] for name in TUNABLE]
@@ -64,7 +66,9 @@ def measure(forest: Forest, data: Data, validation: Data | None) -> Trial:
         forest.settings,
         forest.target,
         mean_over_predicted(losses, forest.out_of_bag(data), data),
-        mean_over_predicted(losses, forest.predict(validation), validation) if validation else None,
+        mean_over_predicted(losses, forest.predict(validation.x), validation)
+        if validation
+        else None,
     )
 
 
@@ -125,11 +129,13 @@ def _tune_auto(
     limits = Limits(*(ranges[k] if k in auto else [getattr(settings, k)] for k in Limits._fields))
     pilot = partial(run_pilot, data, coded, validation=validation, n_jobs=n_jobs)
     search = _AutoSearch(pilot, settings, limits)
-    least_gain = max(2e-4, 3 / data.n_rows)  # a smaller share of the loss is lost in the noise
+    least_gain = max(2e-4, 3 / data.n_units)  # a smaller share of the loss is lost in the noise
     search.improves(settings.mtry, target)
     search.follow_hints(least_gain)
     if "mtry" in auto:
-        _climb(search.improves, settings.mtry, len(data.x))
+        _climb(
+            search.improves, settings.mtry, allowed_columns(data.n_splitting, settings.rsplitting)
+        )
         search.follow_hints(least_gain)
     return search.trials
 

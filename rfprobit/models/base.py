@@ -1,47 +1,51 @@
 """What every model class shares: it holds a checked sample."""
 
+from typing import Any
+
 import numpy as np
 
 from ..design import Sample
 from ..engine.trees import MAX_COLUMNS
 from ..errors import InputError
+from ..results.arrays import Arrays
 
 
 class Model:
-    sample: Sample
-
-    def _hold(self, sample: Sample) -> None:
+    def _hold(self, sample: Sample, weights: Any) -> None:
         if len(sample.x) > MAX_COLUMNS:
             raise InputError(
                 f"The model has {len(sample.x):,} variables, and may have {MAX_COLUMNS:,}."
             )
-        self.sample = sample
+        self.arrays = Arrays(sample, weights if isinstance(weights, str) else None)
+        if self.arrays.data.n_units < 2:
+            unit = "row" if sample.groups is None else "cluster in groups"
+            raise InputError(f"There is only one {unit}. Resampling needs at least two.")
 
     @property
     def formula(self) -> str | None:
-        return self.sample.design.formula
+        return self.arrays.sample.design.formula
 
     @property
     def nobs(self) -> int:
-        return len(self.sample.y)
+        return self.arrays.data.n_rows
 
     @property
     def endog(self) -> np.ndarray:
         """The outcome on the estimation rows; classes are given by position."""
-        return _read_only(self.sample.y)
+        return _read_only(self.arrays.sample.y)
 
     @property
     def exog(self) -> np.ndarray:
         """The splitting variables on the estimation rows; levels are given by position."""
-        return _read_only(self.sample.x.T)
+        return _read_only(self.arrays.sample.x.T)
 
     @property
     def endog_names(self) -> str:
-        return self.sample.outcome.name
+        return self.arrays.sample.outcome.name
 
     @property
     def exog_names(self) -> list[str]:
-        return [column.name for column in self.sample.design.columns]
+        return [column.name for column in self.arrays.sample.design.columns]
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.formula or self.endog_names}, {self.nobs:,} rows>"

@@ -28,6 +28,8 @@ class BinaryChoiceModel(Model):
         The outcome value that counts as 1. By default it is the later of the two.
     missing : {"drop", "raise"}
         What to do with incomplete rows.
+    weights, groups : str or array_like, optional
+        Sampling weights, and clusters that are resampled and held out whole.
     """
 
     @names_its_arguments
@@ -39,8 +41,13 @@ class BinaryChoiceModel(Model):
         link: str = "probit",
         event: Any = None,
         missing: str = "drop",
+        weights: Any = None,
+        groups: Any = None,
     ) -> None:
-        self._set_up(sample_from_arrays(endog, exog, kind="binary", missing=missing), link, event)
+        options = {"missing": missing, "weights": weights, "groups": groups}
+        self._set_up(
+            sample_from_arrays(endog, exog, kind="binary", **options), weights, link, event
+        )
 
     @classmethod
     @names_its_arguments
@@ -53,20 +60,23 @@ class BinaryChoiceModel(Model):
         link: str = "probit",
         event: Any = None,
         missing: str = "drop",
+        weights: Any = None,
+        groups: Any = None,
     ) -> Self:
         """The model of a patsy formula, on the rows of `data` that `subset` selects.
 
         `subset` is a mask or a list of index labels. The options are those of the class.
         """
         env = patsy.EvalEnvironment.capture(2)
+        options = {"missing": missing, "weights": weights, "groups": groups}
         sample = sample_from_formula(
-            formula, data, kind="binary", env=env, subset=subset, missing=missing
+            formula, data, kind="binary", env=env, subset=subset, **options
         )
         model = cls.__new__(cls)
-        model._set_up(sample, link, event)
+        model._set_up(sample, weights, link, event)
         return model
 
-    def _set_up(self, sample: Sample, link: str, event: Any) -> None:
+    def _set_up(self, sample: Sample, weights: Any, link: str, event: Any) -> None:
         self.link = arguments.one_of("link", link, LINKS)
         other, later = sample.outcome.classes or ()
         if event is not None and not _is(event, later):
@@ -75,7 +85,7 @@ class BinaryChoiceModel(Model):
             outcome = replace(sample.outcome, classes=(later, other))
             sample, later = replace(sample, outcome=outcome, y=1 - sample.y), other
         self.event = later
-        self._hold(sample)
+        self._hold(sample, weights)
 
 
 def _is(value: Any, label: Any) -> bool:

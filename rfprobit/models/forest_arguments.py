@@ -5,6 +5,7 @@ from typing import Any
 
 from .. import arguments
 from ..engine.threads import usable_cores
+from ..learners.forest import allowed_columns
 from ..learners.target import Target
 from ..learners.tuning import AUTO, Search
 
@@ -27,11 +28,16 @@ def forest_search(
     rsampling: float,
     max_bins: int | None,
     seed: int | None,
+    rsplitting: float | None = None,
 ) -> Search:
+    if rsplitting is not None:
+        rsplitting = arguments.share("rsplitting", rsplitting)
+        n_columns = allowed_columns(n_columns, rsplitting)
     fixed = {
         "n_trees": arguments.whole("n_trees", n_trees, 1, MAX_TREES),
         "minleaf": arguments.whole("minleaf", minleaf, 1),
         "rsampling": arguments.share("rsampling", rsampling),
+        "rsplitting": rsplitting,
         "max_bins": _optional("max_bins", 2, " or None")(max_bins),
         "seed": arguments.seed_or_fresh(seed),
     }
@@ -46,7 +52,7 @@ def forest_search(
         name: AUTO if arguments.is_auto(value) else arguments.candidates(name, value, check)
         for name, (value, check) in checks.items()
     }
-    return Search(fixed, choices, targets, usual_mtry)
+    return Search(fixed, choices, targets, min(usual_mtry, n_columns))
 
 
 def _optional(name: str, least: int, or_else: str) -> Callable[[Any], int | None]:

@@ -7,10 +7,10 @@ from typing import Any
 from .. import arguments
 from ..arguments import names_its_arguments
 from ..engine.likelihood import MIN_PENALTY
-from ..learners.binary_choice import USUAL_PENALTY, BinaryChoice, overall_index
+from ..learners.binary_choice import BinaryChoice, auto_penalty, overall_index
 from ..learners.data import Data
 from ..learners.tuning import tune_and_grow
-from ..results.arrays import held_out_data, sample_data
+from ..results.readings import Choices
 from ..results.rfprobit import RFProbitResults
 from .binary import BinaryChoiceModel
 from .forest_arguments import OptionalTunable, Tunable, forest_search, thread_count
@@ -81,7 +81,7 @@ class RFProbit(BinaryChoiceModel):
         n_jobs : int or None
             The number of threads. None uses every core.
         """
-        data, n_jobs = sample_data(self.sample), thread_count(n_jobs)
+        data, n_jobs = self.arrays.data, thread_count(n_jobs)
         n_columns = len(data.x)
         search = forest_search(
             self._targets(data, penalty, penalty_type, penalty_center, shift),
@@ -97,9 +97,11 @@ class RFProbit(BinaryChoiceModel):
             max_bins=max_bins,
             seed=seed,
         )
-        held_out = None if validation is None else held_out_data(self.sample, validation)
+        held_out = None if validation is None else self.arrays.held_out(validation)
         forest, trials = tune_and_grow(data, search, held_out, n_jobs)
-        return RFProbitResults(self, forest, trials, held_out)
+        assert isinstance(forest.target, BinaryChoice)
+        reading = Choices(forest.target, self.arrays.sample.outcome)
+        return RFProbitResults(self, reading, forest, trials, held_out)
 
     def _targets(
         self, data: Data, penalty: Any, kind: str, center: Any, shift: Any
@@ -110,9 +112,9 @@ class RFProbit(BinaryChoiceModel):
         center = auto_center if arguments.is_auto(center) else _index("penalty_center", center)
         tune_shift = arguments.is_auto(shift) and auto_center != 0
         shift = 0.0 if arguments.is_auto(shift) else _index("shift", shift)
-        penalty = USUAL_PENALTY[self.link] if tuned else penalty
+        penalty, reach = auto_penalty(data, self.link) if tuned else (penalty, None)
         return [
-            BinaryChoice(self.link, value, kind, center, shift, tuned, tune_shift)
+            BinaryChoice(self.link, value, kind, center, shift, reach, tune_shift)
             for value in arguments.candidates("penalty", penalty, _penalty)
         ]
 

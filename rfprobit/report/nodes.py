@@ -1,7 +1,8 @@
 """One tree as a frame, in the user's names and levels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,7 @@ from ..engine.trees import Trees
 
 def breadth_first(trees: Trees, tree: int) -> tuple[np.ndarray, np.ndarray]:
     """A tree's nodes level by level, left to right, and their depths."""
-    left, levels = trees.nodes["left"], [trees.roots[tree : tree + 1]]
-    while len(children := left[levels[-1]][left[levels[-1]] != levels[-1]]):
-        levels.append((children[:, None] + np.arange(2)).ravel())
+    levels = trees.levels(tree)
     return np.concatenate(levels), np.repeat(np.arange(len(levels)), list(map(len, levels)))
 
 
@@ -27,16 +26,23 @@ def left_levels(trees: Trees, node: int, column: Column) -> tuple[object, ...]:
 
 
 def nodes_frame(
-    trees: Trees, tree: int, columns: Sequence[Column], extra: Mapping[str, np.ndarray]
+    trees: Trees,
+    tree: int,
+    columns: Sequence[Column],
+    estimates: Callable[[np.ndarray], Mapping[str, Any]],
+    numbers: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """A row a node. The root is node 1, and the children of a leaf are 0.
 
     A row goes left if its value is at most `threshold`, or if it is among `left_levels`.
+    `estimates` gives further columns for a list of nodes, and `numbers` may number all nodes.
     """
     order, depth = breadth_first(trees, tree)
     nodes = trees.nodes[order]
     splits = nodes["left"] != order
-    left = 2 * np.cumsum(splits) * splits
+    number = np.arange(1, len(order) + 1) if numbers is None else numbers[order]
+    left = np.zeros(len(order), np.int64)
+    left[splits] = number[1::2]
     variable, levels = np.full(len(order), None), np.full(len(order), None)
     threshold = np.full(len(order), np.nan, object)
     for i in np.flatnonzero(splits):
@@ -56,9 +62,9 @@ def nodes_frame(
             "left": left,
             "right": left + splits,
             "n": trees.draws[order].astype(np.int64),
-            **{name: values[order] for name, values in extra.items()},
+            **estimates(order),
             "gain": np.where(splits, trees.gain[order].astype(np.float64), np.nan),
         },
-        index=pd.RangeIndex(1, len(order) + 1, name="node"),
+        index=pd.Index(number, name="node"),
     )
     return frame.infer_objects()

@@ -140,10 +140,3 @@ def _csv(rows: Sequence[Sequence[str]]) -> str:
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(escape.csv_cell, row) for row in rows)
     return out.getvalue()
-
-
-def number(value: float) -> str:
-    """Four decimals, or as many significant digits where those would hide or swamp the value."""
-    if value == 0 or 1e-3 <= abs(value) < 1e4:
-        return f"{value:.4f}"
-    return f"{value:.1f}" if 1e4 <= abs(value) < 1e7 else f"{value:.2e}"

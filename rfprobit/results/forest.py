@@ -1,5 +1,6 @@
 """What the results of every forest share."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -10,43 +11,36 @@ import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..design import Sample
+from ..engine.perturb import Score
 from ..inference import importance as importances
 from ..learners.data import Data
-from ..learners.forest import Batch, Forest, mean_over_predicted
+from ..learners.forest import Forest, mean_over_predicted
 from ..learners.pilot import Trial
 from ..learners.tuning import TUNABLE, best_trial, measure
 from ..report.nodes import nodes_frame
-from .arrays import held_out_data, new_rows, on_all_rows, sample_data, user_variables
+from ..report.numbers import fixed, number
+from .base import Results
+from .readings import Reading
 
 if TYPE_CHECKING:
     from ..report.tables import Summary
 
 
-class ForestResults:
+class ForestResults(Results):
     """A fitted forest. Whatever describes the estimation sample is out of bag."""
 
     _title: str
-    _loss_name: str
 
     def __init__(
-        self, model: Any, forest: Forest, trials: Sequence[Trial], validation: Data | None
+        self,
+        model: Any,
+        reading: Reading,
+        forest: Forest,
+        trials: Sequence[Trial],
+        validation: Data | None,
     ) -> None:
-        self.model = model
-        self._sample: Sample = model.sample
-        self._data = sample_data(model.sample)
-        self._forest = forest
+        super().__init__(model, reading, forest)
         self._trials = trials or ([measure(forest, self._data, validation)] if validation else [])
-
-    @property
-    def nobs(self) -> int:
-        """The number of rows in the estimation sample."""
-        return self._data.n_rows
-
-    @property
-    def seed(self) -> int:
-        """The seed that gives this fit again."""
-        return self._forest.settings.seed
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -56,12 +50,12 @@ class ForestResults:
     @property
     def oob_loss(self) -> float:
         """The mean out-of-bag loss, by which tuning chooses."""
-        return mean_over_predicted(self._forest.target.losses, self._oob, self._data)
+        return mean_over_predicted(self._forest.target.losses, self._fitted, self._data)
 
     @property
     def oob_error(self) -> float:
         """The out-of-bag share of wrong classes, or root mean squared error."""
-        return self._error(self._oob, self._data)
+        return self._reading.error(self._fitted, self._data)
 
     @property
     def tuning(self) -> pd.DataFrame:
@@ -84,7 +78,7 @@ class ForestResults:
         """The out-of-bag loss and error by the number of trees, and those on `data` if given."""
         samples = {"oob": self._data}
         if data is not None:
-            samples["validation"] = held_out_data(self._sample, data)
+            samples["validation"] = self._arrays.held_out(data)
         curves = {}
         for name, rows in samples.items():
             curves[f"{name}_loss"], curves[f"{name}_error"] = self._curves(rows, name == "oob")
@@ -113,97 +107,93 @@ class ForestResults:
         arguments.one_of("loss", loss, (None, "error") if kind == "permutation" else (None,))
         if kind == "permutation" and loss is None:
             return self._importance.copy()
-        variables = list(user_variables(self._sample).values())
-        if kind == "gain":
-            by_tree = importances.gain_importance(self._forest, len(self._data.x), variables)
-        else:
-            score = self._decision_score()
-            by_tree = importances.permutation_importance(self._forest, self._data, variables, score)
-        return self._importance_frame(by_tree)
+        if kind == "permutation":
+            return self._permutation_importance(self._forest.target.error_score(self._data))
+        gains = importances.gain_importance(
+            self._forest, len(self._data.x), self._arrays.variables()
+        )
+        return self._importance_frame(gains)
 
     @names_its_arguments
     def tree(self, b: int) -> pd.DataFrame:
         """The nodes of tree `b`, counted from 0, in breadth-first order."""
         b = arguments.whole("b", b, 0, self._forest.settings.n_trees - 1)
         batch = next(batch for batch in self._forest.batches if b < batch.span.stop)
-        columns = self._sample.design.columns
-        return nodes_frame(batch.trees, b - batch.span.start, columns, self._node_columns(batch))
+
+        def estimates(nodes: np.ndarray) -> dict[str, Any]:
+            sums = batch.sums[nodes] if len(batch.sums) else batch.sums
+            return self._reading.node_columns(batch.values[nodes], sums)
+
+        return nodes_frame(batch.trees, b - batch.span.start, self._arrays.columns, estimates)
 
     def summary(self) -> "Summary":
         """The settings and the out-of-bag fit, over a row for each variable."""
         from ..report import tables  # statsmodels is slow to import, and only this needs it
 
         rows = [
-            [str(name), tables.number(row.importance), tables.number(row.se), f"{row.relative:.3f}"]
+            [str(name), number(row.importance), number(row.se), fixed(row.relative)]
             for name, row in self._importance.iterrows()
         ]
         facts, fit = self._facts()
-        if self._sample.n_missing:
-            fit = {**fit, "Dropped (missing)": str(self._sample.n_missing)}
         notes = [
-            f"OOB: out of bag. Importance is the rise in a tree's OOB {self._loss_name} when the "
-            "variable is permuted; its standard error covers the randomness of the trees."
+            f"OOB: out of bag. Importance is the rise in a tree's OOB {self._reading.loss_name} "
+            "when the variable is permuted; its standard error covers the randomness of the trees."
         ]
-        if n_unseen := int(np.isnan(self._oob[:, 0]).sum()):
+        if n_unseen := int(np.isnan(self._fitted[:, 0]).sum()):
             notes.append(f"OOB figures leave out {n_unseen:,} rows that every tree drew.")
         top = tables.facts_table(
             self._title,
             {"Dep. Variable": self._sample.outcome.name, **facts, **self._setting_facts()},
-            {"No. Observations": str(self.nobs), **fit, **self._sampling_facts()},
+            {**self._sample_facts(), **fit, **self._sampling_facts()},
         )
         header = ["", "importance", "std err", "relative"]
         return tables.Summary([top, tables.Table(rows, header)], notes)
 
     def __repr__(self) -> str:
-        return (
-            f"<{type(self).__name__}: {self.model.formula or self._sample.outcome.name}, "
-            f"{self.nobs:,} rows, {self._forest.settings.n_trees:,} trees, seed {self.seed}>"
-        )
+        return self._describe(f"{self._forest.settings.n_trees:,} trees")
 
     @cached_property
-    def _oob(self) -> np.ndarray:
+    def _fitted(self) -> np.ndarray:
         return self._forest.out_of_bag(self._data)
 
     @cached_property
     def _importance(self) -> pd.DataFrame:
-        variables = list(user_variables(self._sample).values())
-        score = importances.own_score(self._forest, self._data)
+        return self._permutation_importance(self._forest.target.loss_score(self._data))
+
+    def _permutation_importance(self, score: Score) -> pd.DataFrame:
+        variables = self._arrays.variables()
         return self._importance_frame(
             importances.permutation_importance(self._forest, self._data, variables, score)
         )
 
     def _importance_frame(self, by_tree: np.ndarray) -> pd.DataFrame:
-        trees = pd.DataFrame(by_tree, columns=list(user_variables(self._sample)))
+        trees = pd.DataFrame(by_tree, columns=list(self._arrays.readers))
         mean = trees.mean()
         relative = mean / mean.max() if mean.max() > 0 else mean * np.nan
         return pd.DataFrame({"importance": mean, "se": trees.sem(), "relative": relative})
-
-    def _outputs(self, exog: Any) -> tuple[np.ndarray, pd.Index]:
-        """The forest's outputs on each row of `exog`, or out of bag, with NaN for none."""
-        if exog is None:
-            return self._oob.copy(), self._sample.index
-        rows, complete, index = new_rows(self._sample, exog)
-        return on_all_rows(self._forest.predict(rows), complete), index
 
     def _curves(self, data: Data, out_of_bag: bool) -> tuple[list[float], list[float]]:
         losses, errors = [], []
         for outputs in self._forest.running_means(data, out_of_bag):
             losses.append(mean_over_predicted(self._forest.target.losses, outputs, data))
-            errors.append(self._error(outputs, data))
+            errors.append(self._reading.error(outputs, data))
         return losses, errors
+
+    def _varies(self, name: str) -> bool:
+        return self.tuning[name].nunique(dropna=False) > 1
 
     def _setting_facts(self) -> dict[str, str]:
         """The settings that matter, with those that tuning chose marked."""
-        shown = {name: self.settings.get(name) for name in (*TUNABLE, "penalty")}
-        tried = self.tuning.nunique(dropna=False)
-        facts = {
-            name: ("None" if value is None else f"{value:g}") + " (tuned)" * int(tried[name] > 1)
-            for name, value in shown.items()
-            if value is not None or tried.get(name, 0) > 1
-        }
         settings = self._forest.settings
+        facts = {
+            name: str(value) + " (tuned)" * self._varies(name)
+            for name in TUNABLE
+            if (value := getattr(settings, name)) is not None or self._varies(name)
+        }
         if settings.minleaf > 1:
             facts["minleaf"] = str(settings.minleaf)
+        if settings.rsplitting:
+            facts["rsplitting"] = f"{settings.rsplitting:g}"
         if settings.max_bins:
             facts["max_bins"] = str(settings.max_bins)
         return facts
@@ -213,15 +203,6 @@ class ForestResults:
         sampling = "bootstrap" if settings.rsampling == 1 else f"{settings.rsampling:g} subsample"
         return {"No. Trees": str(settings.n_trees), "Sampling": sampling, "Seed": str(self.seed)}
 
-    def _error(self, outputs: np.ndarray, data: Data) -> float:
-        raise NotImplementedError
-
-    def _decision_score(self) -> importances.Score:
-        raise NotImplementedError
-
-    def _node_columns(self, batch: Batch) -> dict[str, np.ndarray]:
-        raise NotImplementedError
-
+    @abstractmethod
     def _facts(self) -> tuple[dict[str, str], dict[str, str]]:
         """The summary's rows on the model, and on its fit."""
-        raise NotImplementedError

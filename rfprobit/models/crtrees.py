@@ -1,0 +1,293 @@
+"""Classification and regression trees and forests, as in Stata's crtrees and randomforest."""
+
+from functools import partial
+from math import isqrt
+from typing import Any, Self
+
+import numpy as np
+import patsy
+
+from .. import arguments
+from ..arguments import names_its_arguments
+from ..design import Sample, sample_from_arrays, sample_from_formula
+from ..engine.coding import code_columns
+from ..errors import InputError
+from ..learners import selection
+from ..learners.cart import grow_tree
+from ..learners.classification import Classification
+from ..learners.regression import Regression
+from ..learners.target import Target
+from ..learners.tuning import tune_and_grow
+from ..results.classification_tree import ClassificationTreeResults
+from ..results.crforest import ClassificationForestResults, RegressionForestResults
+from ..results.readings import Classes, Numbers, Reading
+from ..results.regression_tree import RegressionTreeResults
+from .base import Model
+from .class_options import checked_costs, checked_priors
+from .forest_arguments import OptionalTunable, Tunable, forest_search, thread_count
+
+
+class CRTrees(Model):
+    """Trees and forests for a numeric outcome, or for any number of classes.
+
+    Parameters
+    ----------
+    endog, exog : array_like
+        The outcome and the splitting variables. A DataFrame keeps its names and categoricals.
+    classification : bool or None
+        None classifies an outcome that is text or categorical, and one with two values unless
+        `regressors` is given.
+    regressors : str, optional
+        Regression: terms for least squares in each leaf: "a + b", or "0 + a" for no constant.
+    impurity : {"gini", "entropy"}
+        Classification: the measure by which splits are chosen.
+    priors : array_like or mapping, optional
+        Classification: the classes' shares in the population. By default, those in the sample.
+    costs : array_like or DataFrame, optional
+        Classification: at [i, j], the cost of predicting class i when the truth is j.
+    missing : {"drop", "raise"}
+        What to do with incomplete rows.
+    weights, groups : str or array_like, optional
+        Sampling weights, and clusters that are resampled and held out whole.
+    """
+
+    @names_its_arguments
+    def __init__(
+        self,
+        endog: Any,
+        exog: Any,
+        *,
+        classification: bool | None = None,
+        regressors: Any = None,
+        impurity: str = "gini",
+        priors: Any = None,
+        costs: Any = None,
+        missing: str = "drop",
+        weights: Any = None,
+        groups: Any = None,
+    ) -> None:
+        options = {
+            "missing": missing,
+            "weights": weights,
+            "groups": groups,
+            "regressors": regressors,
+        }
+        sample = sample_from_arrays(endog, exog, kind=_kind(classification), **options)
+        self._set_up(sample, weights, impurity, priors, costs)
+
+    @classmethod
+    @names_its_arguments
+    def from_formula(
+        cls,
+        formula: str,
+        data: Any,
+        subset: Any = None,
+        *,
+        classification: bool | None = None,
+        regressors: str | None = None,
+        impurity: str = "gini",
+        priors: Any = None,
+        costs: Any = None,
+        missing: str = "drop",
+        weights: Any = None,
+        groups: Any = None,
+    ) -> Self:
+        """The model of a patsy formula, whose right side lists the splitting variables.
+
+        `subset` is a mask or a list of index labels. The options are those of the class.
+        """
+        options = {
+            "missing": missing,
+            "weights": weights,
+            "groups": groups,
+            "regressors": regressors,
+        }
+        env = patsy.EvalEnvironment.capture(2)
+        sample = sample_from_formula(
+            formula, data, kind=_kind(classification), env=env, subset=subset, **options
+        )
+        model = cls.__new__(cls)
+        model._set_up(sample, weights, impurity, priors, costs)
+        return model
+
+    def _set_up(self, sample: Sample, weights: Any, impurity: str, priors: Any, costs: Any) -> None:
+        self._hold(sample, weights)
+        data, classes = self.arrays.data, sample.outcome.classes
+        arguments.one_of("impurity", impurity, ("gini", "entropy"))
+        self.classification, self.constant = classes is not None, sample.constant
+        self.regressor_names = [column.name for column in self.arrays.columns[data.n_splitting :]]
+        self._target: Target
+        if not len(data.x):
+            raise InputError("The model has no splitting variable and no regressor.")
+        if classes is None:
+            given = {
+                "impurity": impurity != "gini",
+                "priors": priors is not None,
+                "costs": costs is not None,
+            }
+            for name in filter(given.get, given):
+                raise InputError(
+                    f"{name} applies to classification, but {sample.outcome.name!r} is taken as a "
+                    "number. Leave it out, or pass classification=True."
+                )
+            self._target = Regression(data.n_splitting, len(self.regressor_names), sample.constant)
+        elif sample.regressors is not None:
+            raise InputError(
+                f"regressors applies to regression, but {sample.outcome.name!r} holds classes."
+            )
+        else:
+            options = checked_costs(costs, classes), checked_priors(priors, classes)
+            target = Classification(impurity, *options, np.ones(len(classes)))
+            self._target = target.on_rows(data, np.arange(data.n_rows))
+
+    @names_its_arguments
+    def fit(
+        self,
+        lssize: float | None = None,
+        vcv: int | None = None,
+        bootstraps: int | None = None,
+        rule: float | None = None,
+        minsize: int | None = None,
+        seed: int | None = None,
+        *,
+        minleaf: int = 1,
+        n_jobs: int | None = None,
+    ) -> RegressionTreeResults | ClassificationTreeResults:
+        """Grow one tree, prune it by weakest link, and choose the honest subtree.
+
+        Give at most one of `lssize`, `vcv` and `bootstraps`.
+
+        Parameters
+        ----------
+        lssize : float
+            The share of the rows that grows the tree; the rest choose the subtree. By default 0.5.
+        vcv : int
+            Grow on all rows, and choose by cross-validation with this many folds.
+        bootstraps : int
+            Grow on all rows, and prune to within `rule` bootstrap standard errors of the largest
+            tree's risk, from this many resamples.
+        rule : float
+            Choose the smallest subtree within this many standard errors of the best. The default
+            is 0, or 1 with `bootstraps`.
+        minsize : int
+            A node with fewer rows is not split. By default the tree is grown out.
+        seed : int or None
+            For the random partition or resamples. None draws one.
+        minleaf : int
+            The fewest rows in a leaf; never fewer than one more than the leaf's coefficients.
+        n_jobs : int or None
+            The number of threads. None uses every core.
+        """
+        data, n_jobs = self.arrays.data, thread_count(n_jobs)
+        methods = {"lssize": lssize, "vcv": vcv, "bootstraps": bootstraps}
+        if len(given := [name for name, value in methods.items() if value is not None]) > 1:
+            raise InputError(
+                f"{' and '.join(given)} are different ways to choose the tree. Give one."
+            )
+        rule = float(bootstraps is not None) if rule is None else rule
+        rule = arguments.real("rule", rule, lambda v: v >= 0, "a number of at least 0")
+        minsize = 2 if minsize is None else arguments.whole("minsize", minsize, 1)
+        minleaf, seed = self._minleaf(minleaf), arguments.seed_or_fresh(seed)
+        coded = code_columns(data.x[: data.n_splitting], data.n_levels, None, n_jobs)
+        grow = partial(grow_tree, data, coded, self._target, minsize, minleaf)
+        if bootstraps is not None:
+            bootstraps = arguments.whole("bootstraps", bootstraps, 2, 1_000_000)
+            assessment = selection.by_bootstrap(data, grow, bootstraps, seed, n_jobs)
+        elif vcv is not None:
+            vcv = arguments.whole("vcv", vcv, 2, data.n_units)
+            assessment = selection.by_cross_validation(data, grow, vcv, seed, n_jobs)
+        else:
+            lssize = 0.5 if lssize is None else arguments.proper_share("lssize", lssize)
+            assessment = selection.by_test_sample(data, grow, self._n_learning(lssize), seed)
+        settings = {"lssize": lssize, "vcv": vcv, "bootstraps": bootstraps, "rule": rule}
+        settings |= {"minsize": minsize, "minleaf": minleaf, "seed": seed}
+        results = ClassificationTreeResults if self.classification else RegressionTreeResults
+        reading = self._reading(assessment.tree.target)
+        return results(self, reading, assessment, assessment.choose(rule), settings, n_jobs)
+
+    @names_its_arguments
+    def fit_forest(
+        self,
+        *,
+        n_trees: int = 500,
+        mtry: Tunable = "auto",
+        minsize: Tunable = "auto",
+        minleaf: int = 1,
+        maxdepth: OptionalTunable = None,
+        maxnode: OptionalTunable = None,
+        rsampling: float = 1.0,
+        rsplitting: float | None = None,
+        max_bins: int | None = None,
+        validation: Any = None,
+        seed: int | None = None,
+        n_jobs: int | None = None,
+    ) -> RegressionForestResults | ClassificationForestResults:
+        """Tune and grow a random forest, by out-of-bag squared error or Brier score.
+
+        The arguments are those of `RFProbit.fit`, and `rsplitting`: the share of the splitting
+        variables that a whole tree may use. `mtry` then draws among those at each split.
+        """
+        data, n_jobs = self.arrays.data, thread_count(n_jobs)
+        if not data.n_splitting:
+            raise InputError("A forest needs at least one splitting variable.")
+        search = forest_search(
+            [self._target],
+            isqrt(data.n_splitting) if self.classification else max(1, data.n_splitting // 3),
+            data.n_splitting,
+            n_trees=n_trees,
+            mtry=mtry,
+            minsize=minsize,
+            minleaf=self._minleaf(minleaf),
+            maxdepth=maxdepth,
+            maxnode=maxnode,
+            rsampling=rsampling,
+            rsplitting=rsplitting,
+            max_bins=max_bins,
+            seed=seed,
+        )
+        held_out = None if validation is None else self.arrays.held_out(validation)
+        forest, trials = tune_and_grow(data, search, held_out, n_jobs)
+        results = ClassificationForestResults if self.classification else RegressionForestResults
+        return results(self, self._reading(forest.target), forest, trials, held_out)
+
+    def facts(self) -> dict[str, str]:
+        """The model's options, for a summary."""
+        target = self._target
+        if not isinstance(target, Classification):
+            terms = ["0"] * (not self.constant) + self.regressor_names
+            return {"Regressors": " + ".join(terms)} if terms else {}
+        facts = {"Classes": str(target.n_classes), "Impurity": target.impurity}
+        if target.priors is not None:
+            facts["Priors"] = ", ".join(f"{prior:.3g}" for prior in target.priors)
+        if not np.array_equal(target.costs, 1 - np.eye(target.n_classes)):
+            facts["Costs"] = "given"
+        return facts
+
+    def _reading(self, target: Target) -> Reading:
+        if isinstance(target, Classification):
+            return Classes(target, self.arrays.sample.outcome)
+        assert isinstance(target, Regression)
+        return Numbers(target, tuple(self.regressor_names))
+
+    def _minleaf(self, minleaf: int) -> int:
+        return max(arguments.whole("minleaf", minleaf, 1), self._target.least_leaf)
+
+    def _n_learning(self, lssize: float) -> int:
+        data = self.arrays.data
+        n_learning, unit = (
+            int(lssize * data.n_units + 0.5),
+            "rows" if data.groups is None else "clusters",
+        )
+        least = max(2, self._target.least_leaf) if data.groups is None else 1
+        if not least <= n_learning < data.n_units:
+            raise InputError(
+                f"lssize={lssize:g} gives the learning sample {n_learning} of {data.n_units} "
+                f"{unit}. It needs at least {least}, and the test sample at least 1."
+            )
+        return n_learning
+
+
+def _kind(classification: bool | None) -> str:
+    if classification is None:
+        return "auto"
+    return "classes" if arguments.flag("classification", classification) else "numeric"

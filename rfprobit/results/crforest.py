@@ -1,0 +1,48 @@
+"""The results of regression and classification forests."""
+
+from typing import Any
+
+from ..report.numbers import number
+from .discrete import DiscreteForestResults
+from .forest import ForestResults
+from .readings import Classes
+
+
+class RegressionForestResults(ForestResults):
+    """A fitted regression forest. Whatever describes the estimation sample is out of bag."""
+
+    _title = "Regression Forest Results"
+    algorithm = "Random Forest: Regression"
+
+    @property
+    def rsquared(self) -> float:
+        """The out-of-bag R-squared."""
+        return self._reading.evaluate(self._fitted, self._data)["r2"]
+
+    def _facts(self) -> tuple[dict[str, str], dict[str, str]]:
+        fit = {"R-squared (OOB)": f"{self.rsquared:.4f}", "RMSE (OOB)": number(self.oob_error)}
+        return self.model.facts(), fit
+
+
+class ClassificationForestResults(DiscreteForestResults):
+    """A fitted classification forest. Whatever describes the estimation sample is out of bag."""
+
+    _title = "Classification Forest Results"
+    _reading: Classes
+    algorithm = "Random Forest: Classification"
+
+    @property
+    def classes(self) -> list[Any]:
+        return list(self._sample.outcome.classes or ())
+
+    @property
+    def oob_cost(self) -> float:
+        """The mean misclassification cost of the out-of-bag vote, under the priors."""
+        return self._reading.cost(self._fitted, self._data)
+
+    def _facts(self) -> tuple[dict[str, str], dict[str, str]]:
+        return self.model.facts(), {
+            "Error rate (OOB)": f"{self.oob_error:.4f}",
+            "Mean cost (OOB)": number(self.oob_cost),
+            "Brier score (OOB)": f"{self.oob_loss:.4f}",
+        }

@@ -1,0 +1,219 @@
+"""The results of a regression tree, with a regression table for each leaf."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from .. import arguments
+from ..arguments import names_its_arguments
+from ..errors import InputError
+from ..inference.intervals import infer
+from ..inference.leaf_ols import LeafFit, fit_leaf
+from ..report.numbers import fixed, number
+from ..report.stata import Line
+from .crtree import TreeResults
+from .readings import Numbers
+
+if TYPE_CHECKING:
+    from ..report.tables import Table
+
+_SAMPLES = (None, "test", "learning")
+
+
+class RegressionTreeResults(TreeResults):
+    """An honest regression tree. Its risk is the mean squared error."""
+
+    _kind = "Regression"
+    _reading: Numbers
+
+    @property
+    def rsquared(self) -> float:
+        """On the rows that grew the tree."""
+        return 1 - self.risk / self._variance(self._tree.learning)
+
+    @property
+    def rsquared_test(self) -> float:
+        """On the test sample, or by cross-validation."""
+        return 1 - self.test_risk / self._variance(
+            self._test_rows if self.nobs_test else self._tree.learning
+        )
+
+    @names_its_arguments
+    def leaf_table(
+        self, node: int | None = None, sample: str | None = None, alpha: float = 0.05
+    ) -> pd.DataFrame:
+        """The regression of each leaf, a row for each node and term; or that of one `node`.
+
+        Parameters
+        ----------
+        node : int, optional
+            The number of any node of this tree.
+        sample : {None, "test", "learning"}
+            The rows to estimate on. The learning sample chose the leaves, so its intervals are
+            too narrow, and the default is the test sample wherever that has enough rows. The
+            learning sample's table adds `se_test`, `ci_lower_test` and `ci_upper_test`, which
+            use the root mean squared error of its predictions on the test sample. Without a test
+            sample there are estimates only.
+        alpha : float
+            One less the confidence level.
+        """
+        arguments.proper_share("alpha", alpha)
+        tables = []
+        for number_, used, fit in self._fits(node, sample):
+            se = np.sqrt(np.diag(fit.cov))
+            test = infer(fit.params, se, alpha, fit.df)
+            columns = {"coef": fit.params, "se": se, "t": test.statistic, "p": test.pvalue}
+            columns |= {"ci_lower": test.ci_lower, "ci_upper": test.ci_upper}
+            if sample == "learning" and self.nobs_test:
+                se = se * self._nodes.rmse_test[number_] / (np.sqrt(fit.scale) or np.nan)
+                _, _, lower, upper = infer(fit.params, se, alpha, fit.df)
+                columns |= {"se_test": se, "ci_lower_test": lower, "ci_upper_test": upper}
+            index = pd.MultiIndex.from_product(
+                [[number_], self._reading.terms], names=["node", "term"]
+            )
+            tables.append(pd.DataFrame(columns, index).assign(nobs=fit.nobs, sample=used))
+        return pd.concat(tables) if node is None else tables[0].droplevel("node")
+
+    @names_its_arguments
+    def cov_params(self, node: int, sample: str | None = None) -> pd.DataFrame:
+        """The covariance of a node's coefficients, on the sample that `leaf_table` uses."""
+        terms = list(self._reading.terms)
+        return pd.DataFrame(next(self._fits(node, sample))[2].cov, terms, terms)
+
+    def _fits(self, node: int | None, sample: str | None) -> Iterator[tuple[int, str, LeafFit]]:
+        arguments.one_of("sample", sample, _SAMPLES)
+        if sample == "test" and not self.nobs_test:
+            raise InputError('sample="test" needs a tree fitted with lssize.')
+        if node is not None and arguments.whole("node", node, 1) not in self._nodes.index:
+            raise arguments.refuse("node", node, "the number of a node in `nodes`")
+        data, test = self._data, self._assessment.test
+
+        def fit(rows: np.ndarray) -> LeafFit:
+            weights, groups = (
+                a if a is None else a[rows] for a in (data.sampling_weights, data.groups)
+            )
+            z = data.x[data.n_splitting :, rows]
+            return fit_leaf(z, data.y[rows], self._reading.target.constant, weights, groups)
+
+        for number_, rows in self._rows_by_node(node):
+            if test is None:
+                whole = fit(rows)
+                yield number_, "all", whole._replace(cov=whole.cov * np.nan)
+            elif sample == "learning":
+                yield number_, "learning", fit(rows[~test[rows]])
+            else:
+                honest = fit(rows[test[rows]])
+                enough = sample == "test" or honest.df > 0
+                yield (
+                    (number_, "test", honest)
+                    if enough
+                    else (number_, "learning", fit(rows[~test[rows]]))
+                )
+
+    def _rows_by_node(self, node: int | None) -> list[tuple[int, np.ndarray]]:
+        """The rows of each leaf, or those of one node."""
+        leaf = self._numbers[self._tree.leaves]
+        if node is None:
+            return sorted(
+                (int(n), rows) for n, rows in pd.Series(leaf).groupby(leaf).indices.items()
+            )
+        under = {node}
+        for here, left, right in self._nodes[["left", "right"]].itertuples():
+            under |= {left, right} if here in under else set()
+        return [(node, np.flatnonzero(np.isin(leaf, list(under))))]
+
+    def _variance(self, rows: np.ndarray) -> float:
+        y, weights = self._data.y[rows], self._data.weights[rows]
+        return (
+            float(np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)) or np.nan
+        )
+
+    def _node_statistics(self) -> dict[str, np.ndarray]:
+        tree, weights, order = self._tree, self._data.weights, self._order
+        rows, test = tree.learning, self._test_rows
+        origin = self._data.y[rows].mean()
+        y, weight = self._data.y[rows] - origin, self._by_node(rows, weights[rows])
+        mean = self._by_node(rows, weights[rows] * y) / weight
+        error, n = tree.node_losses(rows)[order] / weight, tree.trees.draws[order]
+        df = n - len(self._reading.terms)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            columns = {
+                "mean": origin + mean,
+                "rmse": np.sqrt(error * n / np.where(df > 0, df, np.nan)),
+            }
+            if self.nobs_test:
+                columns["rmse_test"] = np.sqrt(
+                    tree.node_losses(test)[order] / self._by_node(test, weights[test])
+                )
+            if self._reading.regressors:
+                squares = self._by_node(rows, weights[rows] * y**2) / weight - mean**2
+                about_zero = (
+                    not self._reading.target.constant
+                )  # as statsmodels and Stata measure it
+                columns["r2"] = 1 - error / (squares + about_zero * (origin + mean) ** 2)
+        return columns
+
+    def _stata_value(self, node: int) -> Any:
+        values = self._tree.values[node]
+        if not self._reading.regressors:
+            return values[0]
+        return Line(values[0], list(enumerate(values[1:-2], self._data.n_splitting)), *values[-2:])
+
+    def _fit_facts(self) -> dict[str, str]:
+        name = self._held_out_name
+        facts = {
+            "R-squared (in sample)": fixed(self.rsquared, 4),
+            f"R-squared ({name})": fixed(self.rsquared_test, 4),
+        }
+        facts[f"RMSE ({name})"] = number(np.sqrt(self.test_risk))
+        return {label: text for label, text in facts.items() if text}
+
+    def _leaf_tables(self, detail: bool, alpha: float) -> tuple[list["Table"], list[str]]:
+        from ..report.tables import Table
+
+        def table(frame: pd.DataFrame, title: str, columns: dict[str, str]) -> Table:
+            rows = []
+            for (node, term), row in frame.iterrows():
+                own = row["sample"] == "learning" and "se_test" not in row
+                label = f"{node}{'!' * own} (n={row.nobs})" if term == frame.index[0][1] else ""
+                cells = [(fixed if name in "tp" else number)(row[name]) for name in columns]
+                rows.append([label, term, cells[0] or "omitted", *cells[1:]])
+            return Table(rows, ["node", "", *columns.values()], title, labels=(0, 1))
+
+        frame = self.leaf_table(alpha=alpha)
+        if not self.nobs_test:
+            note = "Standard errors for leaves need a test sample: fit with lssize."
+            return [table(frame, "Leaf estimates", {"coef": "coef"})], [note]
+        lower, upper = f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"
+        columns = {
+            "coef": "coef",
+            "se": "std err",
+            "t": "t",
+            "p": "P>|t|",
+            "ci_lower": lower,
+            "ci_upper": upper,
+        }
+        tables = [table(frame, "Leaves re-estimated on the test sample", columns)]
+        notes = ["Predictions use the learning sample's estimates, which detail=True shows."]
+        if (frame["sample"] == "learning").any():
+            notes.append(
+                "! Too few test rows: from the learning sample, so the interval is too narrow."
+            )
+        if detail:
+            columns = {
+                "coef": "coef",
+                "se": "std err",
+                "se_test": "test s.e.",
+                "ci_lower_test": lower,
+                "ci_upper_test": upper,
+            }
+            learning = self.leaf_table(sample="learning", alpha=alpha)
+            tables.append(
+                table(learning, "Leaves on the learning sample, as used to predict", columns)
+            )
+            notes[0] = (
+                "The learning sample's intervals use the test sample's root mean squared error."
+            )
+        return tables, notes

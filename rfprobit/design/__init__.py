@@ -4,7 +4,7 @@ from .build import sample_from_arrays, sample_from_formula
 from .column import Column
 from .design import Design
 from .outcome import Outcome
-from .rows import weights_in
+from .rows import subgroup_labels, weights_in
 from .sample import Sample
 
 __all__ = [
@@ -14,5 +14,6 @@ __all__ = [
     "Sample",
     "sample_from_arrays",
     "sample_from_formula",
+    "subgroup_labels",
     "weights_in",
 ]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from .sample import Sample
 from .table import Table, by_name, has_names, listed, vector
 from .values import Values, as_floats, is_missing, tidy
 from .variable import Variable
@@ -59,6 +60,15 @@ def select(subset: Any, table: Table) -> np.ndarray:
     if labels.has_duplicates and index.is_unique:
         raise InputError("subset repeats index labels. If it is a 0/1 mask, use .astype(bool).")
     return index.isin(labels)
+
+
+def subgroup_labels(labels: Any, sample: Sample) -> Values:
+    """A label for each estimation row, from labels for those rows or for all of the input's."""
+    if not pd.api.types.is_list_like(labels):
+        raise InputError(f"by must be a variable's name or a label for each row, not {labels!r}.")
+    of_input = len(labels) == len(sample.input_index)
+    table = Table([], lambda _: None, sample.input_index if of_input else sample.index)
+    return tidy(aligned(labels, table, "by")[sample.used if of_input else slice(None)], "by")
 
 
 def weights_in(data: Any, name: str | None) -> np.ndarray | None:

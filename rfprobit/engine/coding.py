@@ -1,5 +1,6 @@
 """Columns as ranks, which is all that growing a tree needs of them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -118,3 +119,10 @@ def _gather(codes: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
     for i in range(len(rows)):
         no_unrolling()
         keys[i] = codes[rows[i]]
+
+
+def without_columns(coded: Coded, columns: Sequence[int]) -> Coded:
+    """The same columns, but with the given ones marked constant, so that no tree splits on them."""
+    n_codes = coded.n_codes.copy()
+    n_codes[[j for j in columns if j < len(n_codes)]] = 1
+    return coded._replace(n_codes=n_codes)

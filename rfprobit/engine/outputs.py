@@ -63,6 +63,17 @@ def add_outputs(
                 sums[row, k] += used * output(predictor, np.uint32(max(leaf, 0)), row, k)
 
 
+@kernel
+def tree_outputs(predictor: Any, leaves: np.ndarray, wanted: np.ndarray, out: np.ndarray) -> None:
+    """Put the `wanted` outputs in `out[tree, row]`, or NaN where the row is in the bag."""
+    for tree in range(len(leaves)):
+        for row in range(leaves.shape[1]):
+            leaf = leaves[tree, row]
+            for k in range(len(wanted)):
+                value = output(predictor, np.uint32(max(leaf, 0)), row, wanted[k])
+                out[tree, row, k] = np.nan if leaf == IN_BAG else value
+
+
 @dispatched
 def loss_at(loss: Any, value: float, row: int, k: int) -> Any:
     """The loss of `value` as the row's k-th output, and its second derivative."""

@@ -4,7 +4,7 @@ A row can change leaf only below the first node on its path that tests a replace
 those rows are walked again, and only from there.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,6 +97,10 @@ class Changes(NamedTuple):
     sources: np.ndarray
 
 
+def one_change(columns: Sequence[int], values: np.ndarray) -> Changes:
+    return Changes(values, np.array([0, len(columns)]), np.array(columns), np.arange(len(columns)))
+
+
 class Score(NamedTuple):
     """How to judge one tree's predictions."""
 
@@ -117,19 +121,51 @@ def loss_increases(
     score: Score,
     replaced: Replaced,
     weights: np.ndarray,
+    parts: np.ndarray,
     leaves: np.ndarray,
     changes: Changes,
     seeds: np.ndarray,
-) -> np.ndarray:
-    """How far each change (a column) raises each tree's mean out-of-bag loss.
+) -> tuple[np.ndarray, np.ndarray]:
+    """How far each change raises each tree's out-of-bag loss, and the weight of those rows.
 
-    With `seeds`, each tree permutes the replacements among its out-of-bag rows.
+    Both are summed within the `parts` of the rows: [tree, change, part] and [tree, part]. With
+    `seeds`, each tree permutes the replacements among its out-of-bag rows.
     """
-    out = np.empty((trees.n_trees, len(changes.bounds) - 1))
+    totals = np.zeros((trees.n_trees, int(parts.max()) + 1))
+    out = np.zeros((trees.n_trees, len(changes.bounds) - 1, totals.shape[1]))
     judge = score.predictor(values, replaced), score.n_outputs, score.loss
-    scratch = _scratch(trees, len(weights))
-    _loss_increases(trees, *judge, replaced, weights, leaves, changes, seeds, scratch, out)
+    rows, scratch = (weights, parts, leaves), _scratch(trees, len(weights))
+    _loss_increases(trees, *judge, replaced, *rows, changes, seeds, scratch, out, totals)
+    return out, totals
+
+
+def changed_leaves(
+    trees: Trees, replaced: Replaced, leaves: np.ndarray, changes: Changes
+) -> np.ndarray:
+    """The rows' leaves under the first change, which stays made in `replaced`."""
+    replaced.source[changes.columns] = changes.sources
+    out = leaves.copy()
+    _change_leaves(trees, replaced, _scratch(trees, leaves.shape[1]), out)
     return out
+
+
+@kernel
+def _change_leaves(trees: Trees, replaced: Replaced, scratch: _Scratch, leaves: np.ndarray) -> None:
+    for tree in range(len(leaves)):
+        rows = scratch.rows[: _list_rows(leaves[tree], scratch.rows)]
+        n_changed = _walk_again(trees, tree, replaced, rows, leaves[tree], scratch)
+        for row in scratch.changed[:n_changed]:
+            leaves[tree, row] = scratch.at[row]
+
+
+@inlined
+def _list_rows(leaves: np.ndarray, rows: np.ndarray) -> int:
+    """List the rows that are not in the bag, and count them."""
+    n_rows = 0
+    for row in range(len(leaves)):
+        rows[unsigned(n_rows)] = row
+        n_rows += leaves[row] != IN_BAG
+    return n_rows
 
 
 @inlined
@@ -146,21 +182,20 @@ def _loss_increases(
     loss: Any,
     replaced: Replaced,
     weights: np.ndarray,
+    parts: np.ndarray,
     leaves: np.ndarray,
     changes: Changes,
     seeds: np.ndarray,
     scratch: _Scratch,
     out: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
     for tree in range(len(leaves)):
-        n_rows, weight = 0, 0.0
-        for row in range(leaves.shape[1]):
-            scratch.rows[n_rows] = row
-            n_rows += leaves[tree, row] != IN_BAG
+        n_rows = _list_rows(leaves[tree], scratch.rows)
         rows, donor = scratch.rows[:n_rows], replaced.donor
         for i in range(n_rows):
             row = rows[i]
-            weight += weights[row]
+            totals[tree, parts[row]] += weights[row]
             scratch.before[row] = row_loss(predictor, n_outputs, loss, leaves[tree, row], row)
             if len(seeds) > 0:
                 partner = rows[random_below(seeds[tree], i, i + 1)]
@@ -168,10 +203,8 @@ def _loss_increases(
                 donor[partner] = row
         for change in range(out.shape[1]):
             _set_change(replaced, changes, change, True)
-            increase = 0.0
             n_changed = _walk_again(trees, tree, replaced, rows, leaves[tree], scratch)
             for row in scratch.changed[:n_changed]:
                 after = row_loss(predictor, n_outputs, loss, scratch.at[row], row)
-                increase += weights[row] * (after - scratch.before[row])
-            out[tree, change] = increase / weight
+                out[tree, change, parts[row]] += weights[row] * (after - scratch.before[row])
             _set_change(replaced, changes, change, False)

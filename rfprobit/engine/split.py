@@ -68,6 +68,8 @@ def find_split(
         )
         column = columns[n_drawn]
         n_drawn += 1
+        if coded.n_codes[column] == 1:
+            continue
         spare = signed(best.buffer == 0)
         keys, slots = work.keys[spare, :n_rows], work.slots[spare, :n_rows]
         gather_codes(coded, column, rows, keys)

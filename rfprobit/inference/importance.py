@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.perturb import Changes, Score, loss_increases, replaceable
+from ..engine.perturb import Changes, Score, loss_increases, one_change, replaceable
 from ..learners.data import Data
 from ..learners.forest import Batch, Forest
+
+_N_PARTS = 128
 
 
 class Variable(NamedTuple):
@@ -18,45 +20,75 @@ class Variable(NamedTuple):
     recompute: Callable[[np.ndarray], np.ndarray] | None = None
 
 
+class Importance(NamedTuple):
+    mean: np.ndarray
+    se: np.ndarray
+
+
 def permutation_importance(
     forest: Forest, data: Data, variables: Sequence[Variable], score: Score
-) -> np.ndarray:
-    """The rise in each tree's out-of-bag loss (a row) when each variable is permuted."""
+) -> Importance:
+    """The mean rise in a tree's out-of-bag loss when each variable is permuted.
+
+    Its variance adds that between the trees to that between random parts of the sample.
+    """
     plain = [v for v, variable in enumerate(variables) if variable.recompute is None]
     columns = np.array([j for v in plain for j in variables[v].columns], np.int64)
     bounds = np.cumsum([0, *(len(variables[v].columns) for v in plain)])
-    weights, all_seeds = data.weights, forest.settings.seeds.permutation
+    order = np.random.default_rng(forest.settings.seed).permutation(data.n_units)
+    rows = data.weights, (order % _N_PARTS).astype(np.uint8)[data.units]
 
-    def increases(batch: Batch, leaves: np.ndarray) -> np.ndarray:
-        def under(changes: Changes, seeds: np.ndarray) -> np.ndarray:
+    def increases(batch: Batch, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        def under(changes: Changes, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             replaced = replaceable(data.x, data.n_splitting, changes)
             return loss_increases(
-                batch.trees, batch.values, score, replaced, weights, leaves, changes, seeds
+                batch.trees, batch.values, score, replaced, *rows, leaves, changes, seeds
             )
 
-        seeds, out = all_seeds[batch.span], np.empty((len(leaves), len(variables)))
-        out[:, plain] = under(Changes(data.x, bounds, columns, columns), seeds)
+        seeds = forest.settings.seeds.permutation[batch.span]
+        found, weights = under(Changes(data.x, bounds, columns, columns), seeds)
+        out = np.empty((len(leaves), len(variables), weights.shape[1]))
+        out[:, plain] = found
         for v, (used, recompute) in enumerate(variables):
             if recompute is not None:  # through the formula, so once for the batch
                 other = recompute(np.random.default_rng(seeds[0]).permutation(data.n_rows))
-                places = np.array([0, len(used)]), np.array(used), np.arange(len(used))
-                out[:, [v]] = under(Changes(other, *places), seeds[:0])
-        return out
+                out[:, [v]] = under(one_change(used, other), seeds[:0])[0]
+        some = weights.any(axis=1)
+        return (
+            out[some].sum(axis=2) / weights[some].sum(axis=1)[:, None],
+            out.sum(axis=0),
+            weights.sum(axis=0),
+        )
 
-    return np.vstack(list(forest.map_leaves(increases, data, True, passes=len(variables))))
+    by_tree, by_part, weights = zip(
+        *forest.map_leaves(increases, data, True, len(variables)), strict=True
+    )
+    mean, se = _over_trees(np.vstack(by_tree))
+    shares = np.sum(weights, axis=0) / (total := np.sum(weights) or np.nan)
+    parts = np.sum(by_part, axis=0) / total
+    spread = np.sum((parts - parts.sum(axis=1)[:, None] * shares) ** 2, axis=1)
+    return Importance(mean, np.sqrt(se**2 + spread * len(shares) / (len(shares) - 1)))
 
 
-def gain_importance(forest: Forest, n_columns: int, variables: Sequence[Variable]) -> np.ndarray:
-    """The gain a draw of each tree's (a row) splits on each variable.
+def _over_trees(values: np.ndarray) -> Importance:
+    mean = values.sum(axis=0) / (len(values) or np.nan)
+    squares = np.sum((values - mean) ** 2, axis=0)
+    return Importance(mean, np.sqrt(squares / (len(values) * (len(values) - 1) or np.nan)))
 
-    A column that reads several variables is shared equally among them.
-    """
+
+def column_gains(forest: Forest, n_columns: int) -> np.ndarray:
+    """The gain for each draw of each tree's (a row) splits on each column."""
     gains = []
     for trees in (batch.trees for batch in forest.batches):
         tree = np.repeat(np.arange(trees.n_trees), np.diff(trees.roots))
         cell = tree * n_columns + trees.nodes["column"]
         totals = np.bincount(cell, trees.gain, trees.n_trees * n_columns).reshape(-1, n_columns)
         gains.append(totals / trees.draws[trees.roots[:-1], None])
+    return np.vstack(gains)
+
+
+def gain_importance(forest: Forest, n_columns: int, variables: Sequence[Variable]) -> Importance:
+    """A column that reads several variables is shared equally among them."""
     readers = np.bincount([j for v in variables for j in v.columns], minlength=n_columns)
-    shares = np.vstack(gains) / np.maximum(readers, 1)
-    return np.column_stack([shares[:, list(v.columns)].sum(axis=1) for v in variables])
+    shares = column_gains(forest, n_columns) / np.maximum(readers, 1)
+    return _over_trees(np.column_stack([shares[:, list(v.columns)].sum(axis=1) for v in variables]))

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..engine.coding import Coded
+from ..engine.coding import Coded, code_columns
 from ..engine.grow import Grower
 from ..engine.outputs import add_outputs
 from ..engine.resample import TreeSeeds, tree_seeds
@@ -72,9 +72,9 @@ def batch_spans(n_trees: int, n_rows: int) -> list[slice]:
     return spans(n_trees, 2 ** int(np.log2(wanted)))
 
 
-def grow_forest(
-    data: Data, coded: Coded, target: Target, settings: Settings, n_jobs: int
-) -> "Forest":
+def _batch_grower(
+    data: Data, coded: Coded, target: Target, settings: Settings
+) -> Callable[[slice], Batch]:
     grow = Grower(coded, target.criterion(data), settings.rules(data.n_splitting))
     sampler, seeds = data.sampler(settings.rsampling), settings.seeds
 
@@ -84,7 +84,18 @@ def grow_forest(
             span, trees, sums if target.keeps_sums else sums[:0].copy(), target.node_values(sums)
         )
 
-    batches = in_order(grow_batch, batch_spans(settings.n_trees, data.n_rows), n_jobs)
+    return grow_batch
+
+
+def code_data(data: Data, max_bins: int | None, n_jobs: int) -> Coded:
+    return code_columns(data.x[: data.n_splitting], data.n_levels, max_bins, n_jobs)
+
+
+def grow_forest(
+    data: Data, coded: Coded, target: Target, settings: Settings, n_jobs: int
+) -> "Forest":
+    tasks = batch_spans(settings.n_trees, data.n_rows)
+    batches = in_order(_batch_grower(data, coded, target, settings), tasks, n_jobs)
     return Forest(target, settings, list(batches), n_jobs)
 
 
@@ -108,7 +119,7 @@ class Forest:
     def predict(self, x: np.ndarray) -> np.ndarray:
         """The mean output of the trees, for each row."""
         n_rows = x.shape[1]
-        sums, n_trees = self._empty_sums(n_rows)
+        sums, n_trees = self.empty_sums(n_rows)
 
         def add(span: slice) -> None:
             for batch in self.batches:
@@ -124,11 +135,11 @@ class Forest:
         """The mean output of the trees that left each row out; NaN if none did."""
 
         def add(batch: Batch, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            sums, n_trees = self._empty_sums(data.n_rows)
+            sums, n_trees = self.empty_sums(data.n_rows)
             add_outputs(self.predictor(batch, data.x), leaves, 0, sums, n_trees)
             return sums, n_trees
 
-        sums, n_trees = self._empty_sums(data.n_rows)
+        sums, n_trees = self.empty_sums(data.n_rows)
         for batch_sums, batch_trees in self.map_leaves(add, data, out_of_bag=True):
             sums += batch_sums
             n_trees += batch_trees
@@ -136,7 +147,7 @@ class Forest:
 
     def running_means(self, data: Data, out_of_bag: bool) -> Iterator[np.ndarray]:
         """The mean output of the first tree, of the first two, and so on."""
-        sums, n_trees = self._empty_sums(data.n_rows)
+        sums, n_trees = self.empty_sums(data.n_rows)
         for batch, leaves in self.map_leaves(lambda *found: found, data, out_of_bag):
             for tree in range(len(leaves)):
                 add_outputs(
@@ -152,20 +163,41 @@ class Forest:
         passes: float = 1,
     ) -> Iterator[Result]:
         """`work` on each batch and the rows' leaves in it, on threads."""
-        sampler, seeds = data.sampler(self.settings.rsampling), self.settings.seeds
 
         def run(batch: Batch) -> Result:
-            counts = sampler.counts(seeds.sample[batch.span]) if out_of_bag else None
+            counts = self.counts(data, batch.span) if out_of_bag else None
             return work(batch, find_leaves(batch.trees, data.x, slice(0, data.n_rows), counts))
 
         return in_order(run, self.batches, self.threads_for(data.n_rows, passes))
+
+    def counts(self, data: Data, trees: slice) -> np.ndarray:
+        """How often each of those trees draws each row."""
+        return data.sampler(self.settings.rsampling).counts(self.settings.seeds.sample[trees])
+
+    def for_each_batch(
+        self, work: Callable[["Forest", Batch], None], data: Data, n_trees: int
+    ) -> None:
+        """`work` on the first `n_trees` trees of the seed. Further trees are grown, and not kept."""
+        fitted, longer = (
+            self.settings.n_trees,
+            replace(self, settings=replace(self.settings, n_trees=n_trees)),
+        )
+        list(in_order(partial(work, longer), self.batches, self.n_jobs))
+        if n_trees > fitted:
+            coded = code_data(data, self.settings.max_bins, self.n_jobs)
+            grow = _batch_grower(data, coded, self.target, longer.settings)
+            more = [
+                slice(fitted + s.start, fitted + s.stop)
+                for s in batch_spans(n_trees - fitted, data.n_rows)
+            ]
+            list(in_order(lambda span: work(longer, grow(span)), more, self.n_jobs))
 
     def threads_for(self, n_rows: int, passes: float = 1) -> int:
         """The threads worth using on work as long as that many walks of the rows."""
         work = self.settings.n_trees * n_rows * passes
         return threads_worth(self.n_jobs, _WALK_NANOSECONDS * work)
 
-    def _empty_sums(self, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    def empty_sums(self, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros((n_rows, self.target.n_outputs)), np.zeros(n_rows)
 
 

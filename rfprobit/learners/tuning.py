@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.coding import Coded, code_columns
+from ..engine.coding import Coded
 from .data import Data
-from .forest import Forest, Settings, allowed_columns, grow_forest, mean_over_predicted
+from .forest import Forest, Settings, allowed_columns, code_data, grow_forest, mean_over_predicted
 from .pilot import Limits, Trial, run_pilot
 from .target import Target
 
@@ -37,9 +37,7 @@ def tune_and_grow(
     data: Data, search: Search, validation: Data | None, n_jobs: int
 ) -> tuple[Forest, list[Trial]]:
     """The best forest, and the trials that chose it, if there was any choice."""
-    coded = code_columns(
-        data.x[: data.n_splitting], data.n_levels, search.fixed["max_bins"], n_jobs
-    )
+    coded = code_data(data, search.fixed["max_bins"], n_jobs)
     auto = {name for name in TUNABLE if isinstance(search.choices[name], str)}
     start = {"mtry": search.usual_mtry, "minsize": 2, "maxdepth": None, "maxnode": None}
     listed = [[start[name]] if name in auto else search.choices[name] for name in TUNABLE]

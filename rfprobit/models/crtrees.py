@@ -10,11 +10,11 @@ import patsy
 from .. import arguments
 from ..arguments import names_its_arguments
 from ..design import Sample, sample_from_arrays, sample_from_formula
-from ..engine.coding import code_columns
 from ..errors import InputError
 from ..learners import selection
 from ..learners.cart import grow_tree
 from ..learners.classification import Classification
+from ..learners.forest import code_data
 from ..learners.regression import Regression
 from ..learners.target import Target
 from ..learners.tuning import tune_and_grow
@@ -188,7 +188,7 @@ class CRTrees(Model):
         rule = arguments.real("rule", rule, lambda v: v >= 0, "a number of at least 0")
         minsize = 2 if minsize is None else arguments.whole("minsize", minsize, 1)
         minleaf, seed = self._minleaf(minleaf), arguments.seed_or_fresh(seed)
-        coded = code_columns(data.x[: data.n_splitting], data.n_levels, None, n_jobs)
+        coded = code_data(data, None, n_jobs)
         grow = partial(grow_tree, data, coded, self._target, minsize, minleaf)
         if bootstraps is not None:
             bootstraps = arguments.whole("bootstraps", bootstraps, 2, 1_000_000)

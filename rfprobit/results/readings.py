@@ -9,7 +9,9 @@ import pandas as pd
 
 from .. import arguments
 from ..design import Outcome
+from ..engine.links import LINKS
 from ..inference.accuracy import area_under_curve
+from ..inference.estimands import Response
 from ..learners.binary_choice import BinaryChoice
 from ..learners.classification import Classification
 from ..learners.data import Data
@@ -21,6 +23,11 @@ Prediction: TypeAlias = pd.Series | pd.DataFrame
 
 class Reading(ABC):
     loss_name: str
+
+    @property
+    def interval_kinds(self) -> dict[str, tuple[list[int], str | None]]:
+        """The predictions that have intervals, the default first: their outputs, and any link."""
+        return {"mean": ([0], None), "linear": ([0], None)}
 
     @abstractmethod
     def predict(self, outputs: np.ndarray, index: pd.Index, which: str | None) -> Prediction: ...
@@ -35,6 +42,10 @@ class Reading(ABC):
     @abstractmethod
     def node_columns(self, values: np.ndarray, sums: np.ndarray) -> dict[str, Any]:
         """The estimates to show for each node."""
+
+    @abstractmethod
+    def responses(self, y: np.ndarray) -> list[Response]:
+        """The means on which effects are measured."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,9 @@ class Numbers(Reading):
         variance = mean_over_predicted(lambda _, y: (y - mean) ** 2, outputs, data)
         rmse = self.error(outputs, data)
         return {"rmse": rmse, "r2": 1 - rmse**2 / (variance or np.nan)}
+
+    def responses(self, y: np.ndarray) -> list[Response]:
+        return [Response(y, None, lambda outputs: outputs[:, 0], 0, True)]
 
     @property
     def terms(self) -> dict[str, int]:
@@ -111,6 +125,10 @@ class Choices(Discrete):
 
     loss_name = "log loss"
 
+    @property
+    def interval_kinds(self) -> dict[str, tuple[list[int], str | None]]:
+        return {"mean": ([0], self.target.link), "linear": ([0], None)}
+
     def predict(self, outputs: np.ndarray, index: pd.Index, which: str | None) -> pd.Series:
         which = arguments.one_of("which", which or "mean", ("mean", "linear", "class"))
         if which == "class":
@@ -120,6 +138,9 @@ class Choices(Discrete):
 
     def log_losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
         return self.target.losses(outputs, y)
+
+    def responses(self, y: np.ndarray) -> list[Response]:
+        return [Response(y, LINKS[self.target.link], lambda outputs: outputs[:, 0], 0, False)]
 
     def node_columns(self, values: np.ndarray, sums: np.ndarray) -> dict[str, Any]:
         probability = self.target.probability(values)
@@ -136,6 +157,11 @@ class Classes(Discrete):
     outcome: Outcome
 
     loss_name = "Brier score"
+
+    @property
+    def interval_kinds(self) -> dict[str, tuple[list[int], str | None]]:
+        every = {"prob": (list(range(self.target.n_classes)), None)}
+        return {"mean": ([1], None), **every} if self.target.n_classes == 2 else {**every}
 
     def predict(self, outputs: np.ndarray, index: pd.Index, which: str | None) -> Prediction:
         n_classes = self.target.n_classes
@@ -154,6 +180,19 @@ class Classes(Discrete):
     def log_losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
         """A leaf may give a class no chance at all, which counts as the machine's epsilon."""
         return -np.log(np.maximum(outputs[np.arange(len(y)), y.astype(int)], np.finfo(float).eps))
+
+    def responses(self, y: np.ndarray) -> list[Response]:
+        logit, n_classes = LINKS["logit"], self.target.n_classes
+
+        def response(k: int) -> Response:
+            margin = np.mean(y == k) * np.mean(y != k) / 10  # a forest's probability may be 0 or 1
+
+            def index(outputs: np.ndarray) -> np.ndarray:
+                return logit.quantile((outputs[:, k] + margin) / (1 + 2 * margin))
+
+            return Response(1.0 * (y == k), logit, index, k, True)
+
+        return [response(k) for k in range(n_classes == 2, n_classes)]
 
     def cost(self, outputs: np.ndarray, data: Data) -> float:
         """The mean misclassification cost, with the classes in their prior shares."""

@@ -1,0 +1,53 @@
+"""A forest's outputs for given rows when some of their columns are changed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..engine.outputs import add_outputs
+from ..engine.perturb import changed_leaves, one_change, replaceable
+from ..learners.data import Data
+from ..learners.forest import Batch, Forest, mean_outputs
+from .estimands import Columns
+
+
+def leaves_under(
+    forest: Forest, batch: Batch, data: Data, leaves: np.ndarray, columns: Columns
+) -> tuple[object, np.ndarray]:
+    """The batch's predictor, and the rows' leaves, once `columns` are changed."""
+    changes = one_change(list(columns), np.array(list(columns.values())))
+    replaced = replaceable(data.x, data.n_splitting, changes)
+    return forest.target.predictor(batch.values, replaced), changed_leaves(
+        batch.trees, replaced, leaves, changes
+    )
+
+
+class ForestPredictions:
+    def __init__(self, forest: Forest, data: Data, out_of_bag: bool) -> None:
+        self._forest, self._data = forest, data
+        self._leaves = list(forest.map_leaves(lambda _, found: found, data, out_of_bag))
+        self.outputs = self._mean(
+            (forest.predictor(batch, data.x), leaves) for batch, leaves in self._batches()
+        )
+
+    def under(self, columns: Columns) -> np.ndarray:
+        return self._mean(
+            leaves_under(self._forest, b, self._data, leaves, columns)
+            for b, leaves in self._batches()
+        )
+
+    def _batches(self) -> Iterator[tuple[Batch, np.ndarray]]:
+        return zip(self._forest.batches, self._leaves, strict=True)
+
+    def _mean(self, found: Iterator[tuple[object, np.ndarray]]) -> np.ndarray:
+        sums, n_trees = self._forest.empty_sums(self._data.n_rows)
+        for predictor, leaves in found:
+            add_outputs(predictor, leaves, 0, sums, n_trees)
+        return mean_outputs(sums, n_trees)
+
+
+def enough_trees(forest: Forest, n_rows: int) -> Forest:
+    """The first trees: an average over many rows needs few, as their noise averages out too."""
+    wanted = max(100, 500_000 // n_rows)
+    return replace(forest, batches=[batch for batch in forest.batches if batch.span.start < wanted])

@@ -1,0 +1,155 @@
+"""Debiased average effects (Chernozhukov, Newey and Singh 2022).
+
+The estimate is mean(m(g)) + mean(a (y - g)), where g is the refitted mean outcome, m the effect
+of one row, and a the effect's Riesz representer: the inverse propensity for a level, and a
+multiple of the variable's residual for a number. The influence function adds the linearisation
+of g's own coefficients in whatever directions a leaves unbalanced.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..engine.threads import in_order, threads_worth
+from ..learners.data import Data
+from .assignment import Assignments
+from .dictionary import Dictionary
+from .estimands import Cause, Comparison, Estimates, Population, Predictions, Response, Setting
+from .refit import Refit, Shift
+from .representers import LevelRepresenter, NumberRepresenter, Representer, Support
+
+_SMOOTHING_SHARE = 1.0
+
+
+class _Effect(NamedTuple):
+    """One effect before its linearisation, on the refit's scale."""
+
+    value: float
+    deviations: np.ndarray  # each row's effect less the mean, times its share of the average
+    representer: np.ndarray  # times each row's weight
+    gradient: np.ndarray  # of the value in the refit's coefficients
+    support: Support
+
+
+@dataclass
+class Debiaser:
+    data: Data
+    predictions: Predictions
+    responses: Sequence[Response]
+    importance: np.ndarray  # of each column
+    n_variables: int
+    seed: int
+    n_jobs: int
+
+    def __post_init__(self) -> None:
+        data, outputs = self.data, self.predictions.outputs
+        self._dictionary = dictionary = Dictionary(data, self.importance)
+        self._assignments = Assignments(data, dictionary, self.n_variables, self.seed)
+        self._refits = [Refit(data, dictionary, response, outputs) for response in self.responses]
+
+    def estimate(self, causes: Sequence[Cause], population: Population) -> Estimates:
+        n_jobs = threads_worth(self.n_jobs, 200 * self.data.n_rows * len(causes))
+        found = list(in_order(lambda cause: self._effects(cause, population), causes, n_jobs))
+        effects = [effect for of_cause, _ in found for effect in of_cause]
+        values = np.array([effect.value for effect in effects])
+        influence = np.empty((len(effects), self.data.n_units))
+        covariance = np.zeros((len(effects), len(effects)))
+        for k, refit in enumerate(self._refits):
+            own, scale = slice(k, None, len(self._refits)), 1.0 if population.log else refit.scale
+            influence[own], smoothing = self._linearise(effects[own], refit)
+            values[own] *= scale
+            influence[own] *= scale
+            covariance[own, own] = smoothing * scale**2
+        n_units = self.data.n_units
+        covariance += influence @ influence.T * (n_units / (n_units - 1))
+        overlap, problems, n_rows = zip(*(effect.support for effect in effects), strict=True)
+        tied = set().union(*(columns for _, columns in found))
+        stuck = [
+            bool(tied & set(c.columns))
+            for c, (own, _) in zip(causes, found, strict=True)
+            for _ in own
+        ]
+        named = [
+            p or "determines another variable" * s for p, s in zip(problems, stuck, strict=True)
+        ]
+        return Estimates(values, covariance, np.array(overlap), named, np.array(n_rows))
+
+    def _effects(self, cause: Cause, population: Population) -> tuple[list[_Effect], set[int]]:
+        """A cause's effects, and the columns that determine it, if some do."""
+        kind = LevelRepresenter if cause.discrete else NumberRepresenter
+        representer: Representer = kind(self.data, self._assignments, cause, population.trim)
+        effects = []
+        for comparison in cause.comparisons:
+            shifts = [self._shift(setting) for setting in comparison]
+            for subgroup in population.subgroups:
+                rows, support = representer.support(comparison, subgroup)
+                for refit in self._refits:
+                    given = comparison, shifts, representer, rows, population.log
+                    effects.append(_Effect(*self._effect(refit, *given), support))
+        return effects, representer.determining
+
+    def _shift(self, setting: Setting) -> Shift:
+        columns, dictionary = setting.columns(), self._dictionary
+        reached = dictionary.reading(list(columns))
+        return Shift(reached, dictionary.changes(columns), self.predictions.under(columns))
+
+    def _effect(
+        self,
+        refit: Refit,
+        comparison: Comparison,
+        shifts: Sequence[Shift],
+        representer: Representer,
+        rows: np.ndarray,
+        log: bool,
+    ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+        weights = self.data.weights
+        shares = weights * rows / (weights @ rows or np.nan)
+        by_row, gradient = np.zeros(len(rows)), np.zeros(len(refit.terms))
+        pulls, slopes = [], []  # of the effect, in the mean and in the index at each setting
+        for setting, shift in zip(comparison, shifts, strict=True):
+            at, rest = refit.shifted(shift)
+            level = at.mean + refit.origin / refit.scale
+            with np.errstate(invalid="ignore", divide="ignore"):
+                by_row += setting.factor * (np.log(level) if log else level)
+                pulls.append(shares * setting.factor / (level if log else 1))
+            slopes.append(pulls[-1] * at.slope)
+            gradient[:-1][shift.reached] += shift.terms @ slopes[-1]
+            gradient[-1] += rest @ slopes[-1]
+        weighted = weights * representer.values(comparison, refit, rows, pulls, slopes)
+        gradient += refit.terms @ (sum(slopes) - weighted * refit.at.slope)
+        mean = shares @ by_row
+        return (
+            mean + weighted @ (refit.y - refit.at.mean),
+            shares * (by_row - mean),
+            weighted,
+            gradient,
+        )
+
+    def _linearise(self, effects: Sequence[_Effect], refit: Refit) -> tuple[np.ndarray, np.ndarray]:
+        """Each unit's influence on the effects, and the covariance of their smoothing bias."""
+        fit, data = refit.fit, self.data
+        directions = np.array([effect.gradient for effect in effects]) @ fit.covariance
+        scores, residuals = data.weights * refit.at.gain / fit.dispersion, refit.residuals()
+        influence = [
+            np.bincount(
+                data.units, effect.deviations + (effect.representer + own * scores) * residuals
+            )
+            for effect, own in zip(effects, directions @ refit.terms, strict=True)
+        ]
+        return np.array(influence), _SMOOTHING_SHARE * (directions * fit.precision) @ directions.T
+
+
+def summing_to(estimates: Estimates, n_classes: int, total: float) -> Estimates:
+    """Each class is estimated alone. Share out what they miss of their sum, by their variances."""
+    covariance = estimates.covariance.copy()
+    values = estimates.values.copy()
+    for start in range(0, len(values), n_classes):
+        own = slice(start, start + n_classes)
+        variances = np.diag(estimates.covariance)[own]
+        shares = variances / (variances.sum() or np.inf)
+        values[own] -= shares * (values[own].sum() - total)
+        covariance[own] -= np.outer(shares, covariance[own].sum(axis=0))
+        covariance[:, own] -= np.outer(covariance[:, own].sum(axis=1), shares)
+    return estimates._replace(values=values, covariance=covariance)

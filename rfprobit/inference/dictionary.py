@@ -1,0 +1,119 @@
+"""The functions of the covariates along which a learner's bias is corrected.
+
+Each column gives a linear term and hinges at its quantiles, or dummies if it is nominal, and the
+most important columns give their products in pairs. Terms come in blocks that share a penalty.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ..learners.data import Data
+
+_MOST_CELLS = 2e8  # rows times terms, beyond which fewer columns get curves and products
+_MOST_LINEAR, _MOST_CURVED, _MOST_PAIRED = 200, 30, 12
+_FREE_LEVELS, _MOST_LEVELS = 20, 100
+_PRODUCT_CLIP = 3.5  # in standard deviations, so that no outlier decides a product
+
+FREE, CURVE, PRODUCT = 0, 1, 2
+Terms = Callable[..., np.ndarray]  # from the values of its columns to [term, row]
+
+
+class Block(NamedTuple):
+    columns: tuple[int, ...]
+    kind: int
+    terms: Terms
+
+
+class Dictionary:
+    """`matrix` has a row for each term; the first is the constant."""
+
+    def __init__(self, data: Data, importance: np.ndarray) -> None:
+        self._x = data.x
+        self.blocks = [
+            Block((), FREE, lambda: np.ones((1, data.n_rows))),
+            *_blocks(data, importance),
+        ]
+        parts = [block.terms(*data.x[list(block.columns)]) for block in self.blocks]
+        self.block_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        self.kinds = np.array([block.kind for block in self.blocks])
+        self.matrix = np.vstack(parts)
+
+    def _blocks_reading(self, columns: Sequence[int]) -> list[int]:
+        return [b for b, block in enumerate(self.blocks) if set(block.columns) & set(columns)]
+
+    def reading(self, columns: Sequence[int]) -> np.ndarray:
+        """A mask of the terms that read any of `columns`."""
+        return np.isin(self.block_of, self._blocks_reading(columns))
+
+    def changes(self, new: Mapping[int, np.ndarray]) -> np.ndarray:
+        """How the terms that read the `new` columns change when these take their new values."""
+        blocks = (self.blocks[b] for b in self._blocks_reading(list(new)))
+        parts = [block.terms(*(new.get(j, self._x[j]) for j in block.columns)) for block in blocks]
+        changed = np.vstack([self.matrix[:0], *parts])
+        changed -= self.matrix[self.reading(list(new))]
+        return changed
+
+
+def _blocks(data: Data, importance: np.ndarray) -> list[Block]:
+    n_levels = np.append(data.n_levels, np.zeros(len(data.x) - data.n_splitting, int))
+    ranked = [int(j) for j in np.argsort(-importance, kind="stable") if np.ptp(data.x[j])]
+    room = min(1.0, _MOST_CELLS / 600 / data.n_rows) ** 0.5
+    n_knots = int(np.clip(data.n_units ** (1 / 3) * 0.6, 4, 12))
+    blocks, scores = [], {}
+    for place, j in enumerate(ranked[: int(min(_MOST_LINEAR * room, max(data.n_units // 8, 1)))]):
+        values = data.x[j]
+        if n_levels[j] > 2:
+            blocks.append(_dummies(j, values))
+            continue
+        scores[j] = score = _standardiser(values)
+        blocks.append(Block((j,), FREE, lambda v, score=score: score(v)[None]))
+        if place < _MOST_CURVED * room and (hinges := _hinges(score(values), n_knots)):
+            blocks.append(
+                Block((j,), CURVE, lambda v, score=score, hinges=hinges: hinges(score(v)))
+            )
+    for j, k in combinations(list(scores)[: int(_MOST_PAIRED * room)], 2):
+        blocks.append(Block((j, k), PRODUCT, _product(scores[j], scores[k])))
+    return blocks
+
+
+def _standardiser(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    scale = np.ptp(values)  # divided out first, so that no square overflows
+    mean, sd = values.mean(), (values / scale).std() * scale
+    return lambda new: (new - mean) / sd
+
+
+def _product(first: Terms, second: Terms) -> Terms:
+    def terms(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        clip = -_PRODUCT_CLIP, _PRODUCT_CLIP
+        return (first(a).clip(*clip) * second(b).clip(*clip))[None]
+
+    return terms
+
+
+def _dummies(j: int, values: np.ndarray) -> Block:
+    commonest = np.argsort(-np.bincount(values.astype(int)), kind="stable")
+    free = len(commonest) <= _FREE_LEVELS
+    levels = commonest[1:] if free else commonest[:_MOST_LEVELS]
+    return Block((j,), FREE if free else CURVE, lambda new: 1.0 * (new == levels[:, None]))
+
+
+def _hinges(scores: np.ndarray, n_knots: int) -> Terms | None:
+    """Kinks at quantiles, made orthogonal to a line and scaled so that their variances sum to 1."""
+    inner = scores[(scores > scores.min()) & (scores < scores.max())]
+    if not len(inner):
+        return None
+    knots = np.unique(
+        np.quantile(inner, (np.arange(n_knots) + 0.7) / (n_knots + 0.4), method="nearest")
+    )
+
+    def kinks(new: np.ndarray) -> np.ndarray:
+        return np.maximum(new - knots[:, None], 0)
+
+    raw = kinks(scores)
+    level, slope = raw.mean(axis=1)[:, None], (raw @ scores)[:, None] / len(scores)
+    spread = (raw - level - slope * scores).std(axis=1)[:, None]
+    scale = np.where(spread > 1e-9, 1 / np.maximum(spread, 1e-9), 0) / np.sqrt(len(knots))
+    return lambda new: (kinks(new) - level - slope * new) * scale

@@ -1,0 +1,168 @@
+"""Riesz representers of average effects, and whether the data can identify those effects."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ..learners.data import Data
+from .assignment import Assignments
+from .estimands import Cause, Comparison
+from .refit import Refit
+
+_DETERMINED = 0.002  # the share of a variable's variance that the others must leave free
+_NO_CHANCE = 0.02  # of a level's overall share; a row with a lower propensity has no overlap
+_LEAST_OVERLAP = 0.85
+_LEAST_UNITS = 5
+
+
+class Support(NamedTuple):
+    overlap: float
+    problem: str
+    n_rows: int
+
+
+class Representer(Protocol):
+    determining: set[int]
+
+    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[np.ndarray, Support]:
+        """The rows to average over, and how well they support the comparison."""
+
+    def values(
+        self,
+        comparison: Comparison,
+        refit: Refit,
+        rows: np.ndarray,
+        pulls: Sequence[np.ndarray],
+        slopes: Sequence[np.ndarray],
+    ) -> np.ndarray:
+        """The representer in each row, over the total weight.
+
+        `pulls` and `slopes` are the effect's derivatives in each row's mean and index, by setting.
+        """
+
+
+def _too_few(data: Data, rows: np.ndarray) -> str:
+    few = (
+        len(np.unique(data.units[rows])) < _LEAST_UNITS
+        if data.groups is not None
+        else rows.sum() < _LEAST_UNITS
+    )
+    return f"fewer than {_LEAST_UNITS} {'rows' if data.groups is None else 'clusters'}" * bool(few)
+
+
+class NumberRepresenter:
+    """The projection on the variable's residual, given the other covariates."""
+
+    def __init__(
+        self, data: Data, assignments: Assignments, cause: Cause, trim: float | None
+    ) -> None:
+        self._data, self._values = data, cause.values
+        self._assignment = assignments.regress(cause.values, cause.columns)
+        self._determined = self._assignment.free_share < _DETERMINED
+        self.determining = assignments.determining(self._assignment) if self._determined else set()
+        self._unit = np.ptp(self._assignment.target) / np.ptp(cause.values)
+        self._residuals: dict[Refit, np.ndarray] = {}
+
+    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[np.ndarray, Support]:
+        low, high = self._values.min(), self._values.max()
+        problem = _too_few(self._data, subgroup)
+        if any(np.min(s.value) < low or np.max(s.value) > high for s in comparison):
+            problem = "outside the range of the data"
+        if self._determined:
+            problem = "determined by the other variables"
+        return subgroup, Support(
+            min(self._assignment.free_share, 1.0), problem, int(subgroup.sum())
+        )
+
+    def values(
+        self,
+        comparison: Comparison,
+        refit: Refit,
+        rows: np.ndarray,
+        pulls: Sequence[np.ndarray],
+        slopes: Sequence[np.ndarray],
+    ) -> np.ndarray:
+        if refit not in self._residuals:
+            self._residuals[refit] = refit.partialled(self._assignment)
+        residual, weights = self._residuals[refit], self._data.weights * refit.working * rows
+        residual = residual - weights @ residual / weights.sum()
+        moved = (residual + (setting.value - self._values) * self._unit for setting in comparison)
+        along = sum(slope @ values for slope, values in zip(slopes, moved, strict=True))
+        level = sum(slope.sum() for slope in slopes) / weights.sum()
+        return rows * refit.at.gain * (level + along / (weights @ residual**2 or np.inf) * residual)
+
+
+class LevelRepresenter:
+    """Inverse propensities, kept off zero and scaled to the weight that they stand in for."""
+
+    def __init__(
+        self, data: Data, assignments: Assignments, cause: Cause, trim: float | None
+    ) -> None:
+        self._data, self._assignments, self._cause, self._trim = data, assignments, cause, trim
+        self._levels = cause.values.astype(np.int64)
+        self._shares = np.bincount(self._levels, data.weights) / data.n_rows
+        self._propensities: dict[int, np.ndarray] = {}
+        self.determining: set[int] = set()
+
+    def _propensity(self, level: int) -> np.ndarray:
+        if len(self._shares) == 1:
+            return np.ones(self._data.n_rows)
+        if len(self._shares) == 2 and level == 0:
+            return 1 - self._propensity(1)
+        if level not in self._propensities:
+            self._propensities[level] = self._assignments.propensity(
+                self._levels == level, self._cause.columns
+            )
+        return self._propensities[level]
+
+    def _own_levels(self, rows: np.ndarray) -> np.ndarray | None:
+        """The levels that make up `rows`, if those are a subgroup such as the treated."""
+        present = np.flatnonzero(np.bincount(self._levels[rows]))
+        whole = len(present) < len(self._shares) and np.array_equal(
+            rows, np.isin(self._levels, present)
+        )
+        return present if whole else None
+
+    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[np.ndarray, Support]:
+        levels, weights = [int(setting.value) for setting in comparison], self._data.weights
+        chances = np.array([self._propensity(level) for level in levels])
+        self._stands_for = None
+        if (own := self._own_levels(subgroup)) is not None:
+            self._stands_for = sum(self._propensity(level) for level in own)
+        self._kept = np.ones(len(subgroup), bool)
+        if self._trim:
+            total = chances.sum(axis=0) if len(levels) > 1 else 1
+            self._kept = (chances >= self._trim * total).all(axis=0)
+        rows = subgroup & self._kept
+        needed = [own is None or level not in own for level in levels]
+        covered = (chances >= _NO_CHANCE * self._shares[levels, None])[needed].all(axis=0)
+        overlap = weights @ (rows & covered) / (weights @ rows or np.inf)
+        donors = self._kept & (subgroup if own is None else True)
+        problem = max(_too_few(self._data, donors & (self._levels == level)) for level in levels)
+        problem = problem and f"{problem} at one level"
+        if overlap < _LEAST_OVERLAP:
+            problem = "no overlap: the other variables nearly determine it"
+        if len(self._shares) == 1:
+            problem = "constant"
+        return rows, Support(overlap, problem, int(rows.sum()))
+
+    def values(
+        self,
+        comparison: Comparison,
+        refit: Refit,
+        rows: np.ndarray,
+        pulls: Sequence[np.ndarray],
+        slopes: Sequence[np.ndarray],
+    ) -> np.ndarray:
+        data, representer = self._data, np.zeros(len(rows))
+        target = rows if self._stands_for is None else self._stands_for * self._kept
+        floor = 10 / (np.sqrt(data.n_units) * np.log(data.n_units + 1))
+        for setting, pull in zip(comparison, pulls, strict=True):
+            level = int(setting.value)
+            chance = self._propensity(level)
+            inverse = (
+                (self._levels == level) * target / np.maximum(chance, floor * self._shares[level])
+            )
+            representer += pull.sum() * inverse / (data.weights @ inverse or np.inf)
+        return representer

@@ -1,0 +1,224 @@
+"""From the user's variables and options to the comparisons that define their effects."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import arguments
+from ..errors import InputError
+from ..inference.estimands import Cause, Columns, Comparison, Setting
+from ..learners.data import Data
+from .arrays import Arrays
+
+STEP = 0.125  # either way, in units of the variable's spread
+_DAY = pd.Timedelta(days=1)
+
+
+@dataclass(frozen=True, eq=False)
+class UserVariable:
+    """A variable's distinct values in order, and each row's position among them."""
+
+    name: str
+    distinct: pd.Index
+    positions: np.ndarray
+    categorical: bool
+
+    @classmethod
+    def of(cls, arrays: Arrays, frame: pd.DataFrame, name: str) -> "UserVariable":
+        if name not in arrays.readers:
+            raise arguments.refuse(
+                "A variable", name, f"one of the model's: {', '.join(arrays.readers)}"
+            )
+        values = frame[name]
+        for j in arrays.readers[name]:
+            column = arrays.columns[j]
+            if column.is_variable and column.levels is not None:
+                return cls(name, pd.Index(column.levels), arrays.data.x[j].astype(np.int64), True)
+        positions, distinct = pd.factorize(values, sort=True)
+        return cls(name, pd.Index(distinct), positions, values.dtype.kind not in "fiubmM")
+
+    @property
+    def discrete(self) -> bool:
+        return self.categorical or len(self.distinct) <= 2
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        return self._as_numbers(self.distinct)
+
+    def _as_numbers(self, values: pd.Index) -> np.ndarray:
+        """Dates and durations count in days."""
+        if self.distinct.dtype.kind in "mM":
+            return np.asarray((values - self.distinct[0]) / _DAY, np.float64)
+        return np.asarray(values, np.float64)
+
+    def place(self, value: Any) -> tuple[Any, float]:
+        """A value that the user gave: as the data hold it, and as a level's position or a number."""
+        if self.discrete:
+            places = {level: k for k, level in enumerate(self.distinct)}
+            if isinstance(value, Hashable) and value in places:
+                return self.distinct[places[value]], places[value]
+            raise arguments.refuse(
+                f"A value of {self.name}", value, f"one of {self.distinct.tolist()[:12]}"
+            )
+        if self.distinct.dtype.kind in "mM":
+            try:
+                moment = pd.Index([value]).astype(self.distinct.dtype)
+            except (TypeError, ValueError):
+                raise arguments.refuse(
+                    f"A value of {self.name}", value, "a date or a duration"
+                ) from None
+            return moment[0], self._as_numbers(moment)[0]
+        number = arguments.real(f"A value of {self.name}", value, lambda _: True, "a number")
+        return number, number
+
+    def usual_step(self) -> float:
+        """From the quartiles, unless most rows share one value: outliers must not widen it."""
+        numbers = self.numbers[self.positions]
+        spread = np.subtract(*np.quantile(numbers, [0.75, 0.25])) / 1.349
+        sd = np.std(numbers / np.ptp(numbers)) * np.ptp(numbers)
+        return float(STEP * (min(spread, sd) or sd))
+
+    def grid(self, size: int) -> pd.Index:
+        """All the levels, or about `size` quantiles."""
+        if self.discrete or len(self.distinct) <= size:
+            return self.distinct
+        shares = np.linspace(0.025, 0.975, size)
+        return self.distinct[np.unique(np.quantile(self.positions, shares, method="nearest"))]
+
+    def window(self, numbers: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of the nearest observed values at least `step` below and above.
+
+        Ending on observed values keeps a window in range, and never narrower than their gaps.
+        """
+        reach, last = step * (1 - 1e-9), len(self.numbers) - 1
+        low = (
+            np.searchsorted(
+                self.numbers, np.minimum(numbers - reach, np.nextafter(numbers, -np.inf)), "right"
+            )
+            - 1
+        )
+        high = np.searchsorted(
+            self.numbers, np.maximum(numbers + reach, np.nextafter(numbers, np.inf))
+        )
+        return low.clip(0, last - 1), high.clip(1, last)
+
+
+class Comparisons:
+    """Makes comparisons for the rows of `frame`: the sample, or a single point."""
+
+    def __init__(self, arrays: Arrays, at: str, atexog: Mapping[str, Any] | None) -> None:
+        self._arrays, self._sample_frame = arrays, arrays.sample.frame
+        self._variables: dict[str, UserVariable] = {}
+        if not isinstance(atexog or {}, Mapping):
+            raise arguments.refuse("atexog", atexog, "a dict of values by variable")
+        self._fixed = {name: self.variable(name).place(v) for name, v in (atexog or {}).items()}
+        self.frame = self._sample_frame
+        if at != "overall":
+            self._fixed = {name: self._typical(name, at) for name in arrays.readers} | self._fixed
+            self.frame = pd.DataFrame({name: [value] for name, (value, _) in self._fixed.items()})
+
+    def variable(self, name: str) -> UserVariable:
+        if name not in self._variables:
+            self._variables[name] = UserVariable.of(self._arrays, self._sample_frame, name)
+        return self._variables[name]
+
+    def _typical(self, name: str, at: str) -> tuple[Any, float]:
+        """A discrete variable takes its commonest value, as trees know no value in between."""
+        variable, weights = self.variable(name), self._arrays.data.weights
+        shares = np.bincount(variable.positions, weights) / weights.sum()
+        if variable.discrete:
+            return variable.place(variable.distinct[0 if at == "zero" else shares.argmax()])
+        if at == "median":
+            return variable.place(variable.distinct[np.searchsorted(shares.cumsum(), 0.5)])
+        number = shares @ variable.numbers if at == "mean" else 0.0
+        is_time = variable.distinct.dtype.kind in "mM"
+        return variable.place(variable.distinct[0] + number * _DAY if is_time else number)
+
+    def rows(self) -> Data:
+        """The rows of `frame`, as a learner sees them."""
+        data = self._arrays.data
+        if self.frame is self._sample_frame:
+            return data
+        return Data(
+            self._arrays.evaluate(self.frame, range(len(data.x))), np.zeros(1), data.n_levels
+        )
+
+    def describe(
+        self, name: str, contrast: Any, step: Any, times_value: bool
+    ) -> list[tuple[dict[str, Any], Comparison]]:
+        """The comparisons that make a variable's effects, each with its row of the table."""
+        variable, row = self.variable(name), {"label": name, "variable": name, "step": np.nan}
+        if contrast is not None:
+            if isinstance(contrast, str) or not np.iterable(contrast) or len(contrast) != 2:
+                raise arguments.refuse(f"contrasts[{name!r}]", contrast, "a pair (x0, x1)")
+            pairs = {name: tuple(contrast)}
+        elif variable.categorical and len(variable.distinct) > 1:
+            base, *others = variable.distinct
+            pairs = {f"{name}[T.{show(level)}]": (base, level) for level in others}
+        elif variable.discrete:
+            pairs = {name: tuple(variable.distinct[[0, -1]])}
+        else:
+            step = (
+                variable.usual_step()
+                if step is None
+                else arguments.real("step", step, lambda v: v > 0, "above 0")
+            )
+            comparison = self.slope(name, step, times_value)
+            step = float(np.median(np.subtract(*(setting.value for setting in comparison)))) / 2
+            return [(row | {"change": f"slope, step +/-{step:.3g}", "step": step}, comparison)]
+        return [
+            (
+                row | {"label": label, "change": f"{show(before)} to {show(after)}"},
+                self.change(name, before, after),
+            )
+            for label, (before, after) in pairs.items()
+        ]
+
+    def cause(self, name: str, comparisons: Sequence[Comparison]) -> Cause:
+        variable = self.variable(name)
+        values = variable.positions if variable.discrete else variable.numbers[variable.positions]
+        return Cause(self._arrays.readers[name], values, variable.discrete, comparisons)
+
+    def at(self, name: str, value: Any, factor: float = 1.0) -> Setting:
+        value, place = self.variable(name).place(value)
+        return Setting(place, lambda: self._columns(name, value), factor)
+
+    def change(self, name: str, before: Any, after: Any) -> Comparison:
+        return [self.at(name, after), self.at(name, before, -1.0)]
+
+    def slope(self, name: str, step: float, times_value: bool) -> Comparison:
+        variable = self.variable(name)
+        if times_value and variable.distinct.dtype.kind in "mM":
+            raise InputError(f"{name!r} holds dates or durations, which have no elasticity.")
+        numbers = variable.numbers[variable.positions]
+        if name in self._fixed:
+            numbers = np.full(len(self.frame), self._fixed[name][1])
+        low, high = variable.window(numbers, step)
+        factor = (numbers if times_value else 1) / (variable.numbers[high] - variable.numbers[low])
+
+        def setting(end: np.ndarray, factor: np.ndarray) -> Setting:
+            return Setting(
+                variable.numbers[end],
+                lambda: self._columns(name, variable.distinct.array.take(end)),
+                factor,
+            )
+
+        return [setting(high, factor), setting(low, -factor)]
+
+    def _columns(self, name: str, values: Any) -> Columns:
+        # A single point already holds its fixed values.
+        fixed = self._fixed if self.frame is self._sample_frame else {}
+        changed = {other: value for other, (value, _) in fixed.items()} | {name: values}
+        columns = sorted({j for other in changed for j in self._arrays.readers[other]})
+        needed = {v for j in columns for v in self._arrays.columns[j].variables} - changed.keys()
+        cells = {v: self.frame[v].array for v in needed} | changed
+        frame = pd.DataFrame(cells, index=pd.RangeIndex(len(self.frame)), copy=False)
+        return dict(zip(columns, self._arrays.evaluate(frame, columns), strict=True))
+
+
+def show(value: Any) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,251 @@
+"""Average effects and partial dependence, for any results that predict out of sample."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import arguments
+from ..arguments import names_its_arguments
+from ..design import subgroup_labels
+from ..errors import InputError
+from ..inference.debias import Debiaser, summing_to
+from ..inference.estimands import Cause, Comparison, Estimates, Population, Predictions
+from ..inference.jackknife import METHODS as JACKKNIVES
+from ..learners.data import Data
+from .base import Results
+from .causes import Comparisons
+from .effects import METHODS, Effects
+
+_GRID_POINTS = 20
+
+
+class ResultsWithEffects(Results):
+    @names_its_arguments
+    def get_margeff(
+        self,
+        at: str = "overall",
+        method: str = "dydx",
+        atexog: Mapping[str, Any] | None = None,
+        variables: str | Sequence[str] | None = None,
+        contrasts: Mapping[str, tuple[Any, Any]] | None = None,
+        step: float | Mapping[str, float] | None = None,
+        by: Any = None,
+        trim: float | None = None,
+        debias: bool | str = "auto",
+        se: str | None = None,
+    ) -> Effects:
+        """Average partial effects on the mean outcome, by the user's variables.
+
+        A variable with two values gets the change from the lower to the higher, a categorical a
+        row for each level against the first, and any other its average slope.
+
+        Parameters
+        ----------
+        at : {"overall", "mean", "median", "zero"}
+            The average over the sample, or the effect at one point.
+        method : {"dydx", "eyex", "dyex", "eydx"}
+            Slopes, or the elasticities of those names in statsmodels.
+        atexog : dict, optional
+            Values at which to hold variables, by name.
+        variables : str or list, optional
+            The variables to report. By default, all.
+        contrasts : dict, optional
+            For a variable, the values (x0, x1) whose difference replaces its usual effect.
+        step : float or dict, optional
+            How far a slope looks either way. By default an eighth of the variable's spread.
+        by : str or array_like, optional
+            Subgroups to average within: a variable of the model, or a label for each row.
+        trim : float, optional
+            For discrete variables, drop rows whose propensity is below `trim` or above 1 - `trim`.
+        debias : "auto" or bool
+            "auto" corrects every effect that averages over the sample. False is the plug-in.
+        se : {"jab", "ij"}, optional
+            The jackknife for a plug-in.
+        """
+        arguments.one_of("at", at, ("overall", "mean", "median", "zero"))
+        arguments.one_of("method", method, METHODS)
+        jackknife = self._jackknife(at, debias, se, by, trim)
+        maker = Comparisons(self._arrays, at, atexog)
+        names = (
+            self._arrays.readers
+            if variables is None
+            else arguments.candidates("variables", variables, str)
+        )
+        contrasts = _by_variable("contrasts", contrasts, maker)
+        steps = _by_variable(
+            "step", step if isinstance(step, Mapping | None) else dict.fromkeys(names, step), maker
+        )
+        causes, rows = [], []
+        for name in dict.fromkeys([*names, *contrasts]):
+            described = maker.describe(
+                name, contrasts.get(name), steps.get(name), method.endswith("ex")
+            )
+            causes.append(maker.cause(name, [comparison for _, comparison in described]))
+            rows += [row for row, _ in described]
+        groups = {None: np.ones(len(maker.frame), bool)} if by is None else self._subgroups(by)
+        trim = (
+            None
+            if trim is None
+            else arguments.real("trim", trim, lambda v: 0 <= v < 0.5, "from 0 to below 0.5")
+        )
+        population = Population(list(groups.values()), method.startswith("ey"), trim)
+        estimates = self._estimate(maker, causes, population, jackknife, total=0.0)
+        facts = {"Dep. Variable": self._sample.outcome.name, "Method": method, "At": at}
+        facts |= {"Estimator": "plug-in" if jackknife else "debiased", **self._sample_facts()}
+        facts |= {f"At {name}": str(value) for name, value in (atexog or {}).items()}
+        facts |= {"Trim": f"{trim:g}"} if trim else {}
+        by_name = by if isinstance(by, str) else getattr(by, "name", None) or "group"
+        table = self._spread(
+            pd.DataFrame(rows).set_index("label").rename_axis(None), {by_name: list(groups)}
+        )
+        return Effects(estimates, table, self._df, method, facts, [_describe(jackknife)])
+
+    @names_its_arguments
+    def partial_dependence(
+        self,
+        variable: str,
+        grid: Any = None,
+        alpha: float = 0.05,
+        debias: bool | str = "auto",
+        se: str | None = None,
+    ) -> pd.DataFrame:
+        """The mean outcome if every row had each value of `variable`, with a pointwise band.
+
+        `grid` holds the values, or is their number; by default the levels, or 20 quantiles.
+        `debias` and `se` are as in `get_margeff`. The columns are `predicted`, `se`, `ci_lower`
+        and `ci_upper`; with more than two classes there is a row for each value and class.
+        """
+        jackknife, maker = (
+            self._jackknife("overall", debias, se),
+            Comparisons(self._arrays, "overall", None),
+        )
+        if grid is None or np.ndim(grid) == 0:
+            size = _GRID_POINTS if grid is None else arguments.whole("grid", grid, 2)
+            grid = maker.variable(variable).grid(size)
+        grid = arguments.candidates(
+            "grid", grid, lambda value: maker.variable(variable).place(value)[0]
+        )
+        comparisons: list[Comparison] = [[maker.at(variable, value)] for value in grid]
+        population = Population([np.ones(self.nobs, bool)])
+        estimates = self._estimate(
+            maker, [maker.cause(variable, comparisons)], population, jackknife, total=1.0
+        )
+        rows = self._spread(pd.DataFrame(index=pd.Index(grid, name=variable)), {})
+        effects = Effects(estimates, rows, self._df, "dydx", {}, [_describe(jackknife)])
+        frame = (
+            effects.summary_frame(alpha)
+            .iloc[:, [0, 1, 4, 5]]
+            .set_axis(["predicted", "se", "ci_lower", "ci_upper"], axis=1)
+        )
+        frame = frame if self._sample.outcome.classes is None else frame.clip(0, 1)
+        frame.attrs["note"] = " ".join(effects.notes)
+        return frame
+
+    @property
+    def _df(self) -> float:
+        return np.inf if self._data.groups is None else self._data.n_units - 1
+
+    def _jackknife(
+        self, at: str, debias: Any, se: str | None, by: Any = None, trim: Any = None
+    ) -> str | None:
+        """The jackknife for a plug-in; None for debiased effects."""
+        arguments.one_of("se", se, (None, *JACKKNIVES))
+        debias = at == "overall" if arguments.is_auto(debias) else arguments.flag("debias", debias)
+        if at != "overall" and (debias or by is not None):
+            raise InputError(
+                f'An effect at one point has no debiasing and no subgroups: at={at!r} must be "overall".'
+            )
+        if debias and se is not None:
+            raise InputError("se applies to the plug-in: pass debias=False with it.")
+        if not debias and trim is not None:
+            raise InputError("trim applies to debiased effects over the whole sample.")
+        return None if debias else se or "jab"
+
+    def _subgroups(self, by: Any) -> dict[Any, np.ndarray]:
+        if isinstance(by, str) and by not in self._arrays.readers:
+            raise arguments.refuse(
+                "by", by, "a variable of the model, or a label for each row such as data['name']"
+            )
+        labels = (
+            self._sample.frame[by] if isinstance(by, str) else subgroup_labels(by, self._sample)
+        )
+        codes, groups = pd.factorize(labels, sort=True)
+        if not 0 < len(groups) <= 100:
+            raise InputError(
+                f"by gives {len(groups):,} subgroups, and may give 100. Group its values, as with pd.cut."
+            )
+        return {group: codes == k for k, group in enumerate(groups)}
+
+    def _spread(self, rows: pd.DataFrame, groups: Mapping[Any, list[Any]]) -> pd.DataFrame:
+        """Repeat each row for the subgroups and the classes, if there are several."""
+        classes = self._sample.outcome.classes or ()
+        levels = {name: labels for name, labels in groups.items() if labels != [None]}
+        levels |= {self._sample.outcome.name: list(classes)} if len(classes) > 2 else {}
+        if not levels:
+            return rows
+        index = pd.MultiIndex.from_product(
+            [rows.index, *levels.values()], names=[rows.index.name, *levels]
+        )
+        return rows.iloc[np.arange(len(rows)).repeat(len(index) // len(rows))].set_axis(index)
+
+    def _estimate(
+        self,
+        maker: Comparisons,
+        causes: list[Cause],
+        population: Population,
+        jackknife: str | None,
+        total: float,
+    ) -> Estimates:
+        if jackknife:
+            return self._plug_in(maker.rows(), causes, population, jackknife)
+        responses = self._reading.responses(self._data.y)
+        debiaser = Debiaser(
+            self._data,
+            self._out_of_sample(),
+            responses,
+            self._column_importance,
+            len(self._arrays.readers),
+            self.seed,
+            self._forest.n_jobs,
+        )
+        estimates = debiaser.estimate(causes, population)
+        return (
+            estimates
+            if len(responses) == 1 or population.log
+            else summing_to(estimates, len(responses), total)
+        )
+
+    @abstractmethod
+    def _out_of_sample(self) -> Predictions: ...
+
+    @property
+    @abstractmethod
+    def _column_importance(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def _plug_in(
+        self, rows: Data, causes: list[Cause], population: Population, jackknife: str
+    ) -> Estimates: ...
+
+
+def _by_variable(name: str, values: Any, maker: Comparisons) -> Mapping[str, Any]:
+    if not isinstance(values or {}, Mapping):
+        raise arguments.refuse(name, values, "a dict by variable")
+    for variable in values or {}:
+        maker.variable(variable)
+    return values or {}
+
+
+def _describe(jackknife: str | None) -> str:
+    if jackknife:
+        return (
+            f"Plug-in estimates, with standard errors by the {JACKKNIVES[jackknife]}. Intervals are "
+            "for the forest's expected estimate, whose effects are shrunk towards zero."
+        )
+    return (
+        "Effects are debiased from out-of-sample predictions, with standard errors from the "
+        "influence function. Intervals are for the population's average effect."
+    )

@@ -1,22 +1,30 @@
-"""How a variable depends on the other covariates: its conditional mean, or its propensity."""
+"""How a variable depends on the other covariates: its conditional mean, or its propensity.
+
+Confounding that this regression misses biases an effect, whereas noise that it fits only widens
+the interval a little. So it is fitted in sample, with light penalties, on the dictionary and on
+the leaves of a few trees, which find jumps and interactions.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.coding import Coded, without_columns
+from ..engine.coding import without_columns
 from ..engine.links import LINKS
+from ..engine.walk import find_leaves
 from ..learners.data import Data
 from ..learners.forest import Settings, code_data, grow_forest
 from ..learners.regression import Regression
 from .dictionary import FREE, Dictionary
-from .smoother import Prior, curve, design_effect, fit_glm, gram
+from .smoother import Prior, Terms, curve, design_effect, fit_glm
 
-_TREE_ROWS = 15_000_000  # shared among the variables' forests
-_LEAST_TREES, _MOST_TREES = 12, 100
+_UNDERSMOOTHING = 0.2  # the share that is kept of the penalties that would predict best
+_N_TREES, _LEAF_UNITS = 4, 64
+# Leaves are shrunk as if each had this share of an average leaf's rows more, all at zero. Noise
+# costs a propensity more than a residual, as it is divided by.
+_SHRINKAGE, _PROPENSITY_SHRINKAGE = 0.05, 1.0
 
 
 class Assignment(NamedTuple):
@@ -27,67 +35,89 @@ class Assignment(NamedTuple):
     params: np.ndarray
     penalty: np.ndarray  # on the scale of a Gram matrix whose weights have a mean of one
     smooth: np.ndarray  # what the dictionary explains
-    rough: np.ndarray  # what a forest explains of the rest, out of bag
+    rough: np.ndarray  # what the leaves explain
     free_share: float  # of its variance
 
 
 class Assignments:
-    def __init__(self, data: Data, dictionary: Dictionary, n_variables: int, seed: int) -> None:
+    def __init__(self, data: Data, dictionary: Dictionary, seed: int) -> None:
         self._data, self._dictionary, self._seed = data, dictionary, seed
-        self._gram = gram(dictionary.matrix, data.weights)
-        self._n_trees = min(_TREE_ROWS // (data.n_rows * n_variables), _MOST_TREES)
-        if n_variables <= 50:
-            self._n_trees = max(self._n_trees, _LEAST_TREES)
+        self._coded = code_data(data, 256, 1)
 
-    @cached_property
-    def _coded(self) -> Coded:
-        return code_data(self._data, 64, 1)
-
-    def regress(self, values: np.ndarray, columns: Sequence[int]) -> Assignment:
+    def regress(
+        self, values: np.ndarray, columns: Sequence[int], shrinkage: float = _SHRINKAGE
+    ) -> Assignment:
         data, dictionary, weights = self._data, self._dictionary, self._data.weights
         target = (values - np.average(values, weights=weights)) / np.ptp(values)
         target /= np.sqrt(np.average(target**2, weights=weights))
         controls = ~dictionary.reading(columns)
-        squares = self._gram[np.ix_(controls, controls)]
+        squares = dictionary.gram[np.ix_(controls, controls)]
         moments = (dictionary.matrix @ (weights * target))[controls]
-        params, dispersion = np.zeros(len(controls)), design_effect(data, target)
-        prior = Prior(dictionary.block_of[controls], dictionary.kinds, dispersion / data.n_rows)
-        variance = 1.0
-        for _ in range(2):
-            noise = dispersion * variance
-            params[controls] = found = prior.learn(squares / noise, moments / noise, 2)[0]
-            variance = max(1 - found @ (2 * moments - squares @ found) / data.n_rows, 1e-6)
-        smooth = params @ dictionary.matrix
-        rough = self._forest_fit(target - smooth, columns)
+        penalty = _UNDERSMOOTHING * self._best_penalty(target, controls, squares, moments)
+        leaves, params = self._leaves(target, columns), np.zeros(len(controls))
+        weighted = leaves.multiply(weights).tocsc()
+        cross = (weighted @ dictionary.matrix.T)[:, controls]
+        own = (weighted @ leaves.T).toarray()
+        ridge = shrinkage * data.n_rows * _N_TREES / max(len(own), 1)
+        own += ridge * np.eye(len(own))
+        system = np.block([[squares + np.diag(penalty), cross.T], [cross, own]])
+        solution = np.linalg.solve(system, np.append(moments, weighted @ target))
+        params[controls], heights = np.split(solution, [len(moments)])
+        smooth, rough = params @ dictionary.matrix, heights @ leaves
+        if data.sampling_weights is not None:
+            # A heavy row pulls the fit towards itself, and weights may depend on the outcome.
+            added = np.append(penalty, np.full(len(own), ridge))
+            pull = np.sum(1 - np.diag(np.linalg.inv(system)) * added) / data.n_rows
+            rough += (target - smooth - rough) * (
+                1 - (1 - pull) / np.maximum(1 - pull * weights, 0.3)
+            )
         free_share = float(np.average((target - smooth - rough) ** 2, weights=weights))
-        return Assignment(
-            target, controls, params, prior.precision * noise, smooth, rough, free_share
+        return Assignment(target, controls, params, penalty, smooth, rough, free_share)
+
+    def _best_penalty(
+        self, target: np.ndarray, controls: np.ndarray, squares: np.ndarray, moments: np.ndarray
+    ) -> np.ndarray:
+        dictionary, n_rows = self._dictionary, self._data.n_rows
+        noise = dispersion = design_effect(self._data, target)
+        prior = Prior(dictionary.block_of[controls], dictionary.kinds, dispersion / n_rows)
+        for _ in range(2):
+            params = prior.learn(squares / noise, moments / noise)
+            noise = dispersion * max(1 - params @ (2 * moments - squares @ params) / n_rows, 1e-6)
+        return prior.precision * noise
+
+    def _leaves(self, target: np.ndarray, columns: Sequence[int]) -> Any:
+        """A sparse indicator matrix, [leaf, row]."""
+        from scipy import sparse  # slow to import, and only effects need it
+
+        data = replace(self._data, y=target, sampling_weights=None)
+        if not set(range(data.n_splitting)) - set(columns):
+            return sparse.csc_array((0, data.n_rows))
+        depth = int(np.clip(round(np.log2(data.n_units / _LEAF_UNITS)), 1, 7))
+        mtry = min(data.n_splitting, max(12, data.n_splitting // 3))
+        settings = Settings(_N_TREES, mtry, 2, 1, depth, None, 1.0, None, self._seed)
+        coded, every = without_columns(self._coded, columns), slice(0, data.n_rows)
+        batches = grow_forest(data, coded, Regression(data.n_splitting), settings, 1).batches
+        cells, n_cells = [], 0
+        for batch in batches:
+            is_leaf = batch.trees.is_leaf
+            cells.append(
+                (n_cells + np.cumsum(is_leaf) - 1)[find_leaves(batch.trees, data.x, every)]
+            )
+            n_cells += is_leaf.sum()
+        starts = _N_TREES * np.arange(data.n_rows + 1)
+        return sparse.csc_array(
+            (np.ones(starts[-1]), np.vstack(cells).T.ravel(), starts), (n_cells, data.n_rows)
         )
 
-    def _forest_fit(self, residuals: np.ndarray, columns: Sequence[int]) -> np.ndarray:
-        data = self._data
-        others = [j for j in range(data.n_splitting) if j not in columns]
-        if not others or self._n_trees < _LEAST_TREES:
-            return np.zeros(data.n_rows)
-        size = int(data.n_rows / data.n_units * max(20, data.n_units**0.5))
-        mtry = min(len(others), max(3, int(1.5 * len(others) ** 0.5)))
-        settings = Settings(self._n_trees, mtry, size, 1, 10, None, 1.0, None, self._seed)
-        data = replace(data, y=residuals)
-        coded = without_columns(self._coded, columns)
-        forest = grow_forest(data, coded, Regression(data.n_splitting), settings, 1)
-        fitted = np.nan_to_num(forest.out_of_bag(data)[:, 0])
-        weighted = data.weights * fitted
-        slope = weighted @ residuals / (weighted @ fitted or 1.0)
-        return np.clip(slope, 0, 2) * fitted
-
     def propensity(self, is_level: np.ndarray, columns: Sequence[int]) -> np.ndarray:
-        """The regression's two parts, turned into a probability by a small logit."""
-        assignment = self.regress(1.0 * is_level, columns)
-        parts = [part for part in (assignment.smooth, assignment.rough) if part.std() > 1e-6]
-        terms = np.array([np.ones(len(is_level)), *(part / part.std() / 0.2 for part in parts)])
+        """The regression's fit, turned into a probability by a logit on it."""
+        assignment = self.regress(1.0 * is_level, columns, _PROPENSITY_SHRINKAGE)
+        terms = Terms(np.ones((1, len(is_level))), 5 * (assignment.smooth + assignment.rough))
         link, share = LINKS["logit"], np.average(is_level, weights=self._data.weights)
-        start = np.full(len(is_level), link.quantile(share))
-        free = np.zeros(len(terms), int), np.array([FREE])
+        start, free = (
+            np.full(len(is_level), link.quantile(share)),
+            (np.zeros(2, int), np.array([FREE])),
+        )
         return curve(
             link, fit_glm(self._data, terms, *free, 1.0 * is_level, link, start).index
         ).mean
@@ -98,6 +128,6 @@ class Assignments:
         for b, block in enumerate(dictionary.blocks):
             own = dictionary.block_of == b
             params = assignment.params[own]
-            if params @ self._gram[np.ix_(own, own)] @ params > 0.01 * self._data.n_rows:
+            if params @ dictionary.gram[np.ix_(own, own)] @ params > 0.01 * self._data.n_rows:
                 found |= set(block.columns)
         return found

@@ -6,8 +6,9 @@ multiple of the variable's residual for a number. The influence function adds th
 of g's own coefficients in whatever directions a leaves unbalanced.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,6 @@ from .dictionary import Dictionary
 from .estimands import Cause, Comparison, Estimates, Population, Predictions, Response, Setting
 from .refit import Refit, Shift
 from .representers import LevelRepresenter, NumberRepresenter, Representer, Support
-
-_SMOOTHING_SHARE = 1.0
 
 
 class _Effect(NamedTuple):
@@ -39,14 +38,13 @@ class Debiaser:
     predictions: Predictions
     responses: Sequence[Response]
     importance: np.ndarray  # of each column
-    n_variables: int
     seed: int
     n_jobs: int
 
     def __post_init__(self) -> None:
         data, outputs = self.data, self.predictions.outputs
         self._dictionary = dictionary = Dictionary(data, self.importance)
-        self._assignments = Assignments(data, dictionary, self.n_variables, self.seed)
+        self._assignments = Assignments(data, dictionary, self.seed)
         self._refits = [Refit(data, dictionary, response, outputs) for response in self.responses]
 
     def estimate(self, causes: Sequence[Cause], population: Population) -> Estimates:
@@ -80,9 +78,12 @@ class Debiaser:
         """A cause's effects, and the columns that determine it, if some do."""
         kind = LevelRepresenter if cause.discrete else NumberRepresenter
         representer: Representer = kind(self.data, self._assignments, cause, population.trim)
-        effects = []
+        effects: list[_Effect] = []
+        unchanged = cache(
+            lambda columns: self._dictionary.terms_under({j: self.data.x[j] for j in columns})
+        )
         for comparison in cause.comparisons:
-            shifts = [self._shift(setting) for setting in comparison]
+            shifts = [self._shift(setting, unchanged) for setting in comparison]
             for subgroup in population.subgroups:
                 rows, support = representer.support(comparison, subgroup)
                 for refit in self._refits:
@@ -90,10 +91,11 @@ class Debiaser:
                     effects.append(_Effect(*self._effect(refit, *given), support))
         return effects, representer.determining
 
-    def _shift(self, setting: Setting) -> Shift:
-        columns, dictionary = setting.columns(), self._dictionary
-        reached = dictionary.reading(list(columns))
-        return Shift(reached, dictionary.changes(columns), self.predictions.under(columns))
+    def _shift(self, setting: Setting, unchanged: Callable[[tuple[int, ...]], np.ndarray]) -> Shift:
+        columns = setting.columns()
+        terms = self._dictionary.terms_under(columns)
+        terms -= unchanged(tuple(columns))
+        return Shift(self._dictionary.reading(columns), terms, self.predictions.under(columns))
 
     def _effect(
         self,
@@ -118,7 +120,7 @@ class Debiaser:
             gradient[:-1][shift.reached] += shift.terms @ slopes[-1]
             gradient[-1] += rest @ slopes[-1]
         weighted = weights * representer.values(comparison, refit, rows, pulls, slopes)
-        gradient += refit.terms @ (sum(slopes) - weighted * refit.at.slope)
+        gradient += refit.terms.moments(sum(slopes) - weighted * refit.at.slope)
         mean = shares @ by_row
         return (
             mean + weighted @ (refit.y - refit.at.mean),
@@ -131,14 +133,14 @@ class Debiaser:
         """Each unit's influence on the effects, and the covariance of their smoothing bias."""
         fit, data = refit.fit, self.data
         directions = np.array([effect.gradient for effect in effects]) @ fit.covariance
-        scores, residuals = data.weights * refit.at.gain / fit.dispersion, refit.residuals()
+        scores, residuals = data.weights * refit.at.gain / fit.dispersion, refit.residuals
         influence = [
             np.bincount(
                 data.units, effect.deviations + (effect.representer + own * scores) * residuals
             )
-            for effect, own in zip(effects, directions @ refit.terms, strict=True)
+            for effect, own in zip(effects, refit.terms.combine(directions), strict=True)
         ]
-        return np.array(influence), _SMOOTHING_SHARE * (directions * fit.precision) @ directions.T
+        return np.array(influence), (directions * fit.precision) @ directions.T
 
 
 def summing_to(estimates: Estimates, n_classes: int, total: float) -> Estimates:

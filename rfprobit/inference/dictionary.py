@@ -4,18 +4,21 @@ Each column gives a linear term and hinges at its quantiles, or dummies if it is
 most important columns give their products in pairs. Terms come in blocks that share a penalty.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
+from ..engine.threads import spans
 from ..learners.data import Data
 
 _MOST_CELLS = 2e8  # rows times terms, beyond which fewer columns get curves and products
 _MOST_LINEAR, _MOST_CURVED, _MOST_PAIRED = 200, 30, 12
 _FREE_LEVELS, _MOST_LEVELS = 20, 100
 _PRODUCT_CLIP = 3.5  # in standard deviations, so that no outlier decides a product
+
+_CURVE_COST, _CURVE_FREEDOM = 0.15, (0.3, 10.0)
 
 FREE, CURVE, PRODUCT = 0, 1, 2
 Terms = Callable[..., np.ndarray]  # from the values of its columns to [term, row]
@@ -33,35 +36,51 @@ class Dictionary:
     def __init__(self, data: Data, importance: np.ndarray) -> None:
         self._x = data.x
         self.blocks = [
-            Block((), FREE, lambda: np.ones((1, data.n_rows))),
+            Block((), FREE, lambda: np.ones((1, 1))),
             *_blocks(data, importance),
         ]
-        parts = [block.terms(*data.x[list(block.columns)]) for block in self.blocks]
-        self.block_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        sizes = [len(block.terms(*data.x[list(block.columns), :1])) for block in self.blocks]
+        self.block_of = np.repeat(np.arange(len(sizes)), sizes)
         self.kinds = np.array([block.kind for block in self.blocks])
-        self.matrix = np.vstack(parts)
+        # A row's terms lie together in memory, as sums within cells need.
+        self.matrix = np.ones((data.n_rows, len(self.block_of))).T
+        for rows in chunks(data.n_rows):
+            self.matrix[1:, rows] = _evaluate(self.blocks[1:], data.x[:, rows], {})
+        self.gram = gram(self.matrix, data.weights)
 
-    def _blocks_reading(self, columns: Sequence[int]) -> list[int]:
-        return [b for b, block in enumerate(self.blocks) if set(block.columns) & set(columns)]
+    def _blocks_reading(self, columns: Collection[int]) -> list[int]:
+        return [
+            b for b, block in enumerate(self.blocks) if not set(block.columns).isdisjoint(columns)
+        ]
 
-    def reading(self, columns: Sequence[int]) -> np.ndarray:
+    def reading(self, columns: Collection[int]) -> np.ndarray:
         """A mask of the terms that read any of `columns`."""
         return np.isin(self.block_of, self._blocks_reading(columns))
 
-    def changes(self, new: Mapping[int, np.ndarray]) -> np.ndarray:
-        """How the terms that read the `new` columns change when these take their new values."""
-        blocks = (self.blocks[b] for b in self._blocks_reading(list(new)))
-        parts = [block.terms(*(new.get(j, self._x[j]) for j in block.columns)) for block in blocks]
-        changed = np.vstack([self.matrix[:0], *parts])
-        changed -= self.matrix[self.reading(list(new))]
-        return changed
+    def terms_under(self, new: Mapping[int, np.ndarray]) -> np.ndarray:
+        """The terms that read the `new` columns, when these take their new values."""
+        return _evaluate([self.blocks[b] for b in self._blocks_reading(new)], self._x, new)
+
+
+def chunks(n_rows: int) -> list[slice]:
+    return spans(n_rows, 1 + n_rows // 2048)
+
+
+def gram(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    parts = (matrix[:, rows] * np.sqrt(weights[rows]) for rows in chunks(len(weights)))
+    return sum((part @ part.T for part in parts), np.zeros((len(matrix), len(matrix))))
+
+
+def _evaluate(blocks: Sequence[Block], x: np.ndarray, new: Mapping[int, np.ndarray]) -> np.ndarray:
+    parts = (block.terms(*(new.get(j, x[j]) for j in block.columns)) for block in blocks)
+    return np.vstack([x[:0], *parts])
 
 
 def _blocks(data: Data, importance: np.ndarray) -> list[Block]:
     n_levels = np.append(data.n_levels, np.zeros(len(data.x) - data.n_splitting, int))
     ranked = [int(j) for j in np.argsort(-importance, kind="stable") if np.ptp(data.x[j])]
     room = min(1.0, _MOST_CELLS / 600 / data.n_rows) ** 0.5
-    n_knots = int(np.clip(data.n_units ** (1 / 3) * 0.6, 4, 12))
+    n_knots = int(np.clip(data.n_units ** (1 / 3) * 0.8, 4, 16))
     blocks, scores = [], {}
     for place, j in enumerate(ranked[: int(min(_MOST_LINEAR * room, max(data.n_units // 8, 1)))]):
         values = data.x[j]
@@ -101,19 +120,33 @@ def _dummies(j: int, values: np.ndarray) -> Block:
 
 
 def _hinges(scores: np.ndarray, n_knots: int) -> Terms | None:
-    """Kinks at quantiles, made orthogonal to a line and scaled so that their variances sum to 1."""
+    """Kinks along a standardised column, made orthogonal to a line."""
     inner = scores[(scores > scores.min()) & (scores < scores.max())]
     if not len(inner):
         return None
-    knots = np.unique(
-        np.quantile(inner, (np.arange(n_knots) + 0.7) / (n_knots + 0.4), method="nearest")
-    )
+    # Spaced evenly in a blend of rank and value, so that long tails get their share.
+    shares = np.linspace(0, 1, 401)
+    candidates = np.quantile(inner, shares, method="nearest")
+    low, high = candidates[[1, -2]]
+    blend = shares + (candidates.clip(low, high) - low) / ((high - low) or 1.0)
+    wanted = blend[-1] * (np.arange(n_knots) + 0.7) / (n_knots + 0.4)
+    knots = np.unique(candidates[np.searchsorted(blend, wanted)])
 
-    def kinks(new: np.ndarray) -> np.ndarray:
-        return np.maximum(new - knots[:, None], 0)
-
-    raw = kinks(scores)
+    raw = np.maximum(scores - knots[:, None], 0)
     level, slope = raw.mean(axis=1)[:, None], (raw @ scores)[:, None] / len(scores)
     spread = (raw - level - slope * scores).std(axis=1)[:, None]
     scale = np.where(spread > 1e-9, 1 / np.maximum(spread, 1e-9), 0) / np.sqrt(len(knots))
-    return lambda new: (kinks(new) - level - slope * new) * scale
+    # Curves come nearly free of penalty where they add little noise to the average slope, as on a
+    # bell-shaped column. On one with hard edges they add much, and must earn their place.
+    mean_slopes = ((scores > knots[:, None]).mean(axis=1)[:, None] - slope) * scale
+    scale *= np.sqrt(np.clip(_CURVE_COST / (np.sum(mean_slopes**2) or 1e-9), *_CURVE_FREEDOM))
+
+    def terms(new: np.ndarray) -> np.ndarray:
+        out = new - knots[:, None]  # in place from here, as this is the dictionary's main cost
+        np.maximum(out, 0, out=out)
+        for row, a, b, c in zip(out, level, slope, scale, strict=True):
+            row -= a + b * new
+            row *= c
+        return out
+
+    return terms

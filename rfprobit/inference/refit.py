@@ -5,6 +5,7 @@ decided. So the additive part of their index is estimated afresh, with known var
 supply what the dictionary cannot: jumps and interactions.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..learners.data import Data
 from .assignment import Assignment
 from .dictionary import FREE, PRODUCT, Dictionary
 from .estimands import Response
-from .smoother import Curve, curve, fit_glm, gram
+from .smoother import Curve, Terms, curve, fit_glm
 
 
 class Shift(NamedTuple):
@@ -39,7 +40,7 @@ class Refit:
         known = ~np.isnan(learnt)
         learnt = np.where(known, learnt, learnt[known].mean() if known.any() else 0.0)
         additive = dictionary.kinds[dictionary.block_of] != PRODUCT
-        squares = gram(dictionary.matrix, data.weights)[np.ix_(additive, additive)]
+        squares = dictionary.gram[np.ix_(additive, additive)]
         self._additive = np.zeros(len(additive))
         self._additive[additive] = np.linalg.solve(
             squares + 1e-3 * np.eye(len(squares)),
@@ -47,7 +48,7 @@ class Refit:
         )
         rest = learnt - self._additive @ dictionary.matrix
         self._uses_learner = self._informs(rest, learnt - rest)
-        self.terms = np.vstack([dictionary.matrix, rest * self._uses_learner])
+        self.terms = Terms(dictionary.matrix, rest * self._uses_learner)
         blocks = (
             np.append(dictionary.block_of, len(dictionary.kinds)),
             np.append(dictionary.kinds, FREE),
@@ -79,18 +80,14 @@ class Refit:
         params = np.zeros(len(controls))
         params[controls] = np.linalg.solve(
             squares + np.diag(assignment.penalty * weights.mean()),
-            (self.terms @ (weights * target))[controls],
+            self.terms.moments(weights * target)[controls],
         )
-        return target - params @ self.terms
+        return target - self.terms.combine(params)
 
+    @cached_property
     def residuals(self) -> np.ndarray:
         """Enlarged for each row's pull on its own fit, as by HC2."""
-        leverage = np.concatenate(
-            [
-                np.einsum("ki,ki->i", self.fit.covariance @ part, part)
-                for part in np.array_split(self.terms, 1 + len(self.y) // 8192, axis=1)
-            ]
-        )
+        leverage = self.terms.quadratic(self.fit.covariance)
         size = np.bincount(self._data.units)[self._data.units]
         leverage *= self._data.weights * self.working / self.fit.dispersion * size**0.5
         return (self.y - self.at.mean) / np.sqrt(1 - leverage.clip(0, 0.75))

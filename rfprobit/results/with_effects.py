@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from .. import arguments
 from ..arguments import names_its_arguments
 from ..design import subgroup_labels
+from ..engine.threads import serial_blas
 from ..errors import InputError
 from ..inference.debias import Debiaser, summing_to
 from ..inference.estimands import Cause, Comparison, Estimates, Population, Predictions
@@ -201,22 +203,27 @@ class ResultsWithEffects(Results):
     ) -> Estimates:
         if jackknife:
             return self._plug_in(maker.rows(), causes, population, jackknife)
-        responses = self._reading.responses(self._data.y)
-        debiaser = Debiaser(
-            self._data,
-            self._out_of_sample(),
-            responses,
-            self._column_importance,
-            len(self._arrays.readers),
-            self.seed,
-            self._forest.n_jobs,
-        )
-        estimates = debiaser.estimate(causes, population)
+        with serial_blas():
+            estimates = self._debiaser.estimate(causes, population)
+        n_responses = len(self._debiaser.responses)
         return (
             estimates
-            if len(responses) == 1 or population.log
-            else summing_to(estimates, len(responses), total)
+            if n_responses == 1 or population.log
+            else summing_to(estimates, n_responses, total)
         )
+
+    @cached_property
+    def _debiaser(self) -> Debiaser:
+        learner = (
+            self._out_of_sample(),
+            self._reading.responses(self._data.y),
+            self._column_importance,
+        )
+        return Debiaser(self._data, *learner, self.seed, self._forest.n_jobs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The debiaser is large, and is made again when it is needed."""
+        return {name: value for name, value in vars(self).items() if name != "_debiaser"}
 
     @abstractmethod
     def _out_of_sample(self) -> Predictions: ...

@@ -26,7 +26,9 @@ def replicate(name, n, n_trees, seed):
     data, options = draw(design, n, [n, seed])
     res = RFProbit.from_formula(FORMULA, data, **options).fit(n_trees=n_trees, seed=seed, n_jobs=1)
     contrast = res.get_margeff(variables="a", contrasts={"a": design.contrast}).summary_frame()
-    frame = pd.concat([res.get_margeff(variables=EFFECTS).summary_frame(), contrast.set_axis(["contrast"])])
+    frame = pd.concat(
+        [res.get_margeff(variables=EFFECTS).summary_frame(), contrast.set_axis(["contrast"])]
+    )
     frame = frame.iloc[:, [0, 1, 4, 5]].set_axis(["estimate", "se", "low", "high"], axis=1)
     if design.linear:
         probit = smf.probit(FORMULA, data).fit(disp=0).get_margeff(dummy=True)
@@ -48,11 +50,20 @@ def rows(args):
                 row = {"design": name, "n": n, **(100 * by_effect.covers.mean()).round(1)}
                 bias = (by_effect.estimate.mean() - true) / by_effect.estimate.std()
                 row["largest bias / SD"] = round(abs(bias).max(), 2)
-                widths = by_effect.se.mean() / by_effect.probit_se.mean() if "probit_se" in found else None
+                widths = (
+                    by_effect.se.mean() / by_effect.probit_se.mean()
+                    if "probit_se" in found
+                    else None
+                )
                 row["width / Probit's"] = "" if widths is None else round(widths.max(), 2)
                 if args.verbose:
                     ratio = by_effect.se.mean() / by_effect.estimate.std()
-                    print(row, np.round(bias[true.index].to_numpy(), 2), np.round(ratio.to_numpy(), 2), flush=True)
+                    print(
+                        row,
+                        np.round(bias[true.index].to_numpy(), 2),
+                        np.round(ratio.to_numpy(), 2),
+                        flush=True,
+                    )
                 yield row
 
 

@@ -29,7 +29,9 @@ def coin(rng, index):
 def normal(rng, n):
     b, c, e, u = rng.standard_normal((4, n))
     a = 0.4 * b + 0.9 * e
-    return pd.DataFrame({"a": a, "d": coin(rng, 0.4 * b - 0.3 * c), "b": b, "c": c, "none": 0.5 * a + u})
+    return pd.DataFrame(
+        {"a": a, "d": coin(rng, 0.4 * b - 0.3 * c), "b": b, "c": c, "none": 0.5 * a + u}
+    )
 
 
 def uniform(rng, n):
@@ -51,7 +53,15 @@ def confounded(rng, n):
 def skewed(rng, n):
     b, c = rng.exponential(size=n), rng.lognormal(0, 0.8, n)
     a = rng.gamma(3, 1 / 3, n) * np.exp(0.2 * b.clip(max=3))
-    return pd.DataFrame({"a": a, "d": coin(rng, 0.4 * np.log(c) - 0.5), "b": b, "c": c, "none": rng.chisquare(2, n) + a})
+    return pd.DataFrame(
+        {
+            "a": a,
+            "d": coin(rng, 0.4 * np.log(c) - 0.5),
+            "b": b,
+            "c": c,
+            "none": rng.chisquare(2, n) + a,
+        }
+    )
 
 
 def linear(x):
@@ -65,10 +75,22 @@ def varied(x):
 DESIGNS = {
     "linear, normal": Design(normal, linear, (-0.5, 0.5), linear=True),
     "linear, uniform": Design(uniform, linear, (-0.5, 0.5), linear=True),
-    "curved, uniform": Design(uniform, lambda x: 0.6 * np.sin(2.5 * x.a) + 0.4 * x.d + x.b * x.c + 0.7 * (x.b > 0.4) - 0.4, (-0.5, 0.5)),
-    "nonlinear confounding": Design(confounded, lambda x: 0.3 * x.a + 0.4 * x.d + confounder(x) - 0.4, (-0.5, 0.5)),
-    "skewed": Design(skewed, lambda x: np.log(0.5 + x.a) + 0.5 * x.d - 0.6 * np.sqrt(x.b) + 0.3 * np.log(x.c), (0.7, 1.5)),
-    "rare (4%)": Design(normal, lambda x: 0.3 * x.a + 0.3 * x.d + 0.2 * x.b**2 - 0.2 * x.c - 2.35, (-0.5, 0.5)),
+    "curved, uniform": Design(
+        uniform,
+        lambda x: 0.6 * np.sin(2.5 * x.a) + 0.4 * x.d + x.b * x.c + 0.7 * (x.b > 0.4) - 0.4,
+        (-0.5, 0.5),
+    ),
+    "nonlinear confounding": Design(
+        confounded, lambda x: 0.3 * x.a + 0.4 * x.d + confounder(x) - 0.4, (-0.5, 0.5)
+    ),
+    "skewed": Design(
+        skewed,
+        lambda x: np.log(0.5 + x.a) + 0.5 * x.d - 0.6 * np.sqrt(x.b) + 0.3 * np.log(x.c),
+        (0.7, 1.5),
+    ),
+    "rare (4%)": Design(
+        normal, lambda x: 0.3 * x.a + 0.3 * x.d + 0.2 * x.b**2 - 0.2 * x.c - 2.35, (-0.5, 0.5)
+    ),
     "clusters of 5": Design(normal, varied, (-0.5, 0.5), cluster_size=5),
     "informative weights": Design(normal, varied, (-0.5, 0.5), informative_weights=True),
 }
@@ -87,7 +109,9 @@ def draw(design, n, seed):
         own = shared.a - 0.4 * shared.b
         a = 0.4 * shared.b + (own + 0.9 * noise[0]) / np.sqrt(2)
         x = shared.assign(a=a, none=0.5 * a + noise[1])
-        error = np.sqrt(CLUSTER_SHARE) * error[cluster] + np.sqrt(1 - CLUSTER_SHARE) * rng.standard_normal(n)
+        error = np.sqrt(CLUSTER_SHARE) * error[cluster] + np.sqrt(
+            1 - CLUSTER_SHARE
+        ) * rng.standard_normal(n)
     data = x.assign(y=(design.index(x) > error) * 1)
     if design.informative_weights:  # sampled on the outcome, and on a covariate
         chance = (1 + 1.5 * data.y * data.d) * np.where(data.c > 0, 1.5, 1) / 3.75

@@ -34,7 +34,7 @@ class Workspace(NamedTuple):
     total: np.ndarray  # one entry: the sum of the statistics
     histogram: np.ndarray  # clean; statistics by slot
     tally: np.ndarray  # clean; an integer for each slot
-    running: np.ndarray  # statistics up to each cut, or in the column's order
+    running: np.ndarray  # statistics up to each cut
     hull: np.ndarray  # [2]: the corners of its two sides
     scores: np.ndarray
     order: np.ndarray

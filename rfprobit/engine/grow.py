@@ -10,6 +10,7 @@ from .histogram import COPIES
 from .intrinsics import LANES, choose, signed, unsigned
 from .jit import inlined, kernel
 from .resample import random_word
+from .slots import PADDING
 from .split import UNLIMITED, Rules, draw_column, find_split, mark_right_levels, partition
 from .trees import NODE, Trees
 
@@ -57,13 +58,13 @@ def _workspace(coded: Coded, rules: Rules, n_rows: int, layout: Layout) -> Works
     n_words = n_codes // 64 + 1
     return Workspace(
         rows=np.empty((2, n_rows + 1), np.uint32),
-        keys=np.empty((2, n_rows + 2 * LANES), np.uint32),
-        slots=np.empty((2, n_rows), np.uint32),
+        keys=np.empty((2, n_rows + PADDING), np.uint32),
+        slots=np.empty((2, n_rows + PADDING), np.uint32),
         stats=np.empty(n_rows, stat_type),
         total=np.empty(1, stat_type),
         histogram=np.zeros(max(n_slots, min(COPIES * n_slots, n_rows)), stat_type),
         tally=np.zeros(n_slots, np.uint32),
-        running=np.empty(max(n_rows, n_slots), stat_type),
+        running=np.empty(n_slots, stat_type),
         hull=np.empty((2, n_slots), np.uint32),
         scores=np.empty(n_slots),
         order=np.empty(max(n_rows, n_slots), np.uint32),
@@ -71,8 +72,8 @@ def _workspace(coded: Coded, rules: Rules, n_rows: int, layout: Layout) -> Works
         in_use=np.zeros(n_words + 2 * LANES, np.int8),
         ones_before=np.empty(n_words, np.uint32),
         level_sums=np.zeros((n_slots if coded.nominal.any() else 0, 2)),
-        columns=np.empty(len(coded.n_codes), np.int64),
-        swaps=np.empty(len(coded.n_codes), np.int64),
+        columns=np.empty(len(coded.n_codes), np.uint16),
+        swaps=np.empty(len(coded.n_codes), np.uint16),
         pending=np.empty((64 if rules.maxnode == UNLIMITED else 2 * n_rows, 5), np.int64),
         scratch=layout.scratch,
     )
@@ -118,9 +119,9 @@ def _grow_trees(
             ):
                 continue
             split = find_split(coded, criterion, rules, rows, counts, scale, seed, work)
-            column = split.column
-            if column < 0:
+            if split.column < 0:
                 continue
+            column = unsigned(split.column)
             n_left, code = partition(rows, split, work, work.rows[1 - depth & 1, start:stop])
             node.left, node.column, node.nominal = n_nodes, column, coded.nominal[column]
             trees.gain[at] = split.score - unsplit_score(criterion, work)

@@ -19,18 +19,18 @@ from .intrinsics import (
 )
 from .jit import inlined
 
+PADDING = 2 * LANES  # that keys and slots must have past the last row
 _ONE, _SIX, _LOW_SIX = unsigned(1), unsigned(6), unsigned(63)
 
 
 @inlined
-def assign_slots(keys: np.ndarray, n_codes: int, slots: np.ndarray, work: Workspace) -> int:
-    """Give slots to `keys`, which are below `n_codes`. Returns the number of slots."""
-    n_rows = len(keys)
+def assign_slots(keys: np.ndarray, n_rows: int, n_codes: int, slots: np.ndarray, work: Workspace) -> int:
+    """Give slots to the first `n_rows` keys, which are below `n_codes`. Returns how many."""
     if n_rows > LANES and n_codes <= 2 * n_rows:
-        return _shift_to_zero(keys, slots)
+        return _shift_to_zero(keys, n_rows, slots)
     if 8 * n_rows * (n_rows - 2 * LANES) <= n_codes:  # a bitmap of many codes is slow to scan
-        return _rank_by_comparison(keys, slots)
-    return _rank_by_bitmap(keys, n_codes, slots, work)
+        return _rank_by_comparison(keys[:n_rows], slots)
+    return _rank_by_bitmap(keys[:n_rows], n_codes, slots, work)
 
 
 @inlined
@@ -49,11 +49,15 @@ def _rank_by_comparison(keys: np.ndarray, slots: np.ndarray) -> int:
 
 
 @inlined
-def _shift_to_zero(keys: np.ndarray, slots: np.ndarray) -> int:
+def _shift_to_zero(keys: np.ndarray, n_rows: int, slots: np.ndarray) -> int:
     low = high = keys[0]
-    for i in range(len(keys)):
+    padding = keys[n_rows:]
+    for i in range(PADDING):  # whole vectors leave no remainder to mispredict
+        padding[i] = low
+    padded = (n_rows + PADDING - 1) & -PADDING
+    for i in range(padded):
         low, high = min(low, keys[i]), max(high, keys[i])
-    for i in range(len(keys)):
+    for i in range(padded):
         slots[i] = keys[i] - low
     return signed(high - low) + 1
 

@@ -8,7 +8,7 @@ from .coding import Coded, gather_codes
 from .criterion import Criterion, Cuts, Workspace, best_cut
 from .intrinsics import choose, no_unrolling, signed, unsigned
 from .jit import inlined
-from .resample import random_below, random_share
+from .resample import random_share, random_word
 from .slots import assign_slots, order_levels
 
 # Scores this close, relative to the node's scale, are tied. Otherwise rounding would choose
@@ -42,9 +42,10 @@ class Split(NamedTuple):
 @inlined
 def draw_column(columns: np.ndarray, n_drawn: int, n_columns: int, seed: np.uint64) -> int:
     """One step of a shuffle. Returns the position whose column was swapped in."""
-    other = n_drawn + random_below(seed, 2 + n_drawn, n_columns - n_drawn)
-    columns[n_drawn], columns[other] = columns[other], columns[n_drawn]
-    return other
+    share = signed(random_word(seed, 2 + n_drawn) >> unsigned(32))
+    here, other = unsigned(n_drawn), unsigned(n_drawn + (share * (n_columns - n_drawn) >> 32))
+    columns[here], columns[other] = columns[other], columns[here]
+    return signed(other)
 
 
 @inlined
@@ -63,17 +64,18 @@ def find_split(
     chance = random_share(seed, -1) * rules.random_ties
     best, n_drawn = Split(-1, 0, 0, 1, -np.inf), 0
     while n_drawn < rules.n_allowed and (n_drawn < rules.mtry or best.column < 0):
-        work.swaps[n_drawn] = (
+        work.swaps[unsigned(n_drawn)] = (
             draw_column(columns, n_drawn, rules.n_allowed, seed) if rules.random_ties else n_drawn
         )
-        column = columns[n_drawn]
+        column = columns[unsigned(n_drawn)]
         n_drawn += 1
         if coded.n_codes[column] == 1:
             continue
         spare = signed(best.buffer == 0)
-        keys, slots = work.keys[spare, :n_rows], work.slots[spare, :n_rows]
+        keys, slots = work.keys[spare], work.slots[spare]
         gather_codes(coded, column, rows, keys)
-        n_slots = assign_slots(keys, coded.n_codes[column], slots, work)
+        n_slots = assign_slots(keys, n_rows, coded.n_codes[column], slots, work)
+        slots = slots[:n_rows]
         if n_slots == 1:
             continue
         if coded.nominal[column]:
@@ -86,7 +88,7 @@ def find_split(
         cuts = Cuts(n_slots, first, last, best.score, tie, chance)
         score, slot = best_cut(criterion, work, rows, slots, cuts)
         if slot >= 0:
-            best = Split(column, slot, n_slots, spare, score)
+            best = Split(signed(column), slot, n_slots, spare, score)
     # Undo the shuffle, so that a node's draws depend on its path alone.
     for k in range(n_drawn - 1, -1, -1):
         no_unrolling()

@@ -32,32 +32,26 @@ def sweep_score(criterion: Criterion, work: Workspace, state: Any) -> Any:
 def best_of_sweep(
     criterion: Criterion, work: Workspace, slots: np.ndarray, cuts: Cuts
 ) -> tuple[float, int]:
-    ends, ordered = work.tally, work.running
+    # Each slot's rows form a linked list, numbered from 1.
+    heads, following = work.tally, work.order
     for i in range(len(slots)):
         no_unrolling()
-        ends[slots[i]] += 1
-    start = unsigned(0)
-    for slot in range(cuts.n_slots):
-        no_unrolling()
-        ends[slot], start = start, start + ends[slot]
-    for i in range(len(slots)):
-        no_unrolling()
-        ordered[ends[slots[i]]] = work.stats[i]
-        ends[slots[i]] += 1
-    state, moved, best = empty_left(criterion, work), unsigned(0), -np.inf
+        following[i], heads[slots[i]] = heads[slots[i]], i + 1
+    state, best = empty_left(criterion, work), -np.inf
     for slot in range(cuts.last):
         no_unrolling()
-        score = -np.inf
-        if moved < ends[slot]:
-            while moved < ends[slot]:
+        row, score = unsigned(heads[slot]), -np.inf
+        if row:
+            while row:
                 no_unrolling()
-                state = move_left(criterion, work, state, ordered[moved])
-                moved += unsigned(1)
+                row -= unsigned(1)
+                state = move_left(criterion, work, state, work.stats[row])
+                row = unsigned(following[row])
             if slot >= cuts.first:
                 score = sweep_score(criterion, work, state)
-        work.scores[slot], ends[slot] = score, 0
+        work.scores[slot], heads[slot] = score, 0
         best = score if score > best else best
     for slot in range(cuts.last, cuts.n_slots):
         no_unrolling()
-        ends[slot] = 0
+        heads[unsigned(slot)] = 0
     return best, pick(work.scores[: cuts.last], best, cuts)

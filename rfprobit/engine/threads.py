@@ -60,6 +60,7 @@ def in_order(
             running.append(pool.submit(work, task))
             if len(running) > 3 * n_jobs:
                 yield running.popleft().result()
+        pool.shutdown(wait=False)
         while running:
             yield running.popleft().result()
     finally:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .intrinsics import no_unrolling, unsigned
+from .intrinsics import choose, no_unrolling, signed, unsigned
 from .jit import dispatched, inlined, kernel
 from .trees import Trees
 
@@ -24,25 +24,29 @@ def descend(trees: Trees, source: Any, rows: np.ndarray, at: np.ndarray) -> None
     All rows take one step before any takes the next. Steps then do not wait for each other's
     memory loads, and no branch depends on the data.
     """
-    n_moving, any_nominal = unsigned(len(rows)), len(trees.level_sets) > 0
+    n_moving = unsigned(len(rows))
     while n_moving:
         n_kept = unsigned(0)
         for k in range(n_moving):
             no_unrolling()
             row = rows[k]
-            here = np.uint32(at[row])
-            node = trees.nodes[here]
-            value = read(source, node.column, row)
-            right = unsigned(value > node.threshold)
-            if any_nominal:
-                level = unsigned(value if node.nominal else 0.0)
-                start = unsigned(node.threshold if node.nominal else 0.0)
-                word = trees.level_sets[start + (level >> unsigned(6))]
-                right = (word >> (level & unsigned(63))) & unsigned(1) if node.nominal else right
-            at[row] = node.left + right
-            rows[n_kept] = row
-            n_kept += unsigned(node.left != here)
+            here = unsigned(np.uint32(at[row]))
+            there = _step(trees, source, row, here)
+            at[row], rows[n_kept] = there, row
+            n_kept += unsigned(there != here)
         n_moving = n_kept
+
+
+@inlined
+def _step(trees: Trees, source: Any, row: int, here: np.uint64) -> np.uint64:
+    node = trees.nodes[here]
+    value = read(source, node.column, row)
+    if len(trees.level_sets) == 0:
+        return node.left + unsigned(value > node.threshold)
+    level = unsigned(signed(choose(node.nominal != 0, value, 0.0)))
+    start = unsigned(signed(choose(node.nominal != 0, node.threshold, 0.0)))
+    is_right = (trees.level_sets[start + (level >> unsigned(6))] >> (level & unsigned(63))) & unsigned(1)
+    return node.left + choose(node.nominal != 0, is_right, unsigned(value > node.threshold))
 
 
 def find_leaves(

@@ -18,7 +18,7 @@ _MOST_LINEAR, _MOST_CURVED, _MOST_PAIRED = 200, 30, 12
 _FREE_LEVELS, _MOST_LEVELS = 20, 100
 _PRODUCT_CLIP = 3.5  # in standard deviations, so that no outlier decides a product
 
-_CURVE_COST, _CURVE_FREEDOM = 0.15, (0.3, 10.0)
+_CURVE_FREEDOM = (0.3, 10.0)  # the range of a column's prior variance, in units of noise
 
 FREE, CURVE, PRODUCT = 0, 1, 2
 Terms = Callable[..., np.ndarray]  # from the values of its columns to [term, row]
@@ -80,7 +80,6 @@ def _blocks(data: Data, importance: np.ndarray) -> list[Block]:
     n_levels = np.append(data.n_levels, np.zeros(len(data.x) - data.n_splitting, int))
     ranked = [int(j) for j in np.argsort(-importance, kind="stable") if np.ptp(data.x[j])]
     room = min(1.0, _MOST_CELLS / 600 / data.n_rows) ** 0.5
-    n_knots = int(np.clip(data.n_units ** (1 / 3) * 0.8, 4, 16))
     blocks, scores = [], {}
     for place, j in enumerate(ranked[: int(min(_MOST_LINEAR * room, max(data.n_units // 8, 1)))]):
         values = data.x[j]
@@ -89,7 +88,7 @@ def _blocks(data: Data, importance: np.ndarray) -> list[Block]:
             continue
         scores[j] = score = _standardiser(values)
         blocks.append(Block((j,), FREE, lambda v, score=score: score(v)[None]))
-        if place < _MOST_CURVED * room and (hinges := _hinges(score(values), n_knots)):
+        if place < _MOST_CURVED * room and (hinges := _hinges(score(values), data.n_units)):
             blocks.append(
                 Block((j,), CURVE, lambda v, score=score, hinges=hinges: hinges(score(v)))
             )
@@ -119,34 +118,42 @@ def _dummies(j: int, values: np.ndarray) -> Block:
     return Block((j,), FREE if free else CURVE, lambda new: 1.0 * (new == levels[:, None]))
 
 
-def _hinges(scores: np.ndarray, n_knots: int) -> Terms | None:
+def _hinges(scores: np.ndarray, n_units: int) -> Terms | None:
     """Kinks along a standardised column, made orthogonal to a line."""
     inner = scores[(scores > scores.min()) & (scores < scores.max())]
     if not len(inner):
         return None
     # Spaced evenly in a blend of rank and value, so that long tails get their share.
-    shares = np.linspace(0, 1, 401)
+    n_knots, shares = int(np.clip(0.8 * n_units ** (1 / 3), 4, 16)), np.linspace(0, 1, 401)
     candidates = np.quantile(inner, shares, method="nearest")
     low, high = candidates[[1, -2]]
     blend = shares + (candidates.clip(low, high) - low) / ((high - low) or 1.0)
     wanted = blend[-1] * (np.arange(n_knots) + 0.7) / (n_knots + 0.4)
     knots = np.unique(candidates[np.searchsorted(blend, wanted)])
 
-    raw = np.maximum(scores - knots[:, None], 0)
-    level, slope = raw.mean(axis=1)[:, None], (raw @ scores)[:, None] / len(scores)
-    spread = (raw - level - slope * scores).std(axis=1)[:, None]
-    scale = np.where(spread > 1e-9, 1 / np.maximum(spread, 1e-9), 0) / np.sqrt(len(knots))
-    # Curves come nearly free of penalty where they add little noise to the average slope, as on a
-    # bell-shaped column. On one with hard edges they add much, and must earn their place.
-    mean_slopes = ((scores > knots[:, None]).mean(axis=1)[:, None] - slope) * scale
-    scale *= np.sqrt(np.clip(_CURVE_COST / (np.sum(mean_slopes**2) or 1e-9), *_CURVE_FREEDOM))
 
-    def terms(new: np.ndarray) -> np.ndarray:
-        out = new - knots[:, None]  # in place from here, as this is the dictionary's main cost
-        np.maximum(out, 0, out=out)
-        for row, a, b, c in zip(out, level, slope, scale, strict=True):
-            row -= a + b * new
-            row *= c
+    def kinks(new: np.ndarray) -> np.ndarray:
+        out = np.empty((len(knots) + 2, len(new)))
+        out[0], out[1] = 1, new
+        np.maximum(np.subtract(new, knots[:, None], out=out[2:]), 0, out=out[2:])
         return out
 
-    return terms
+    raw = kinks(scores)
+    squares = raw @ raw.T / len(scores)
+    residualise = np.hstack([-squares[2:, :2], np.eye(len(knots))])
+    spread = residualise @ squares @ residualise.T
+    sd = np.sqrt(np.maximum(np.diag(spread), 1e-12))
+    sizes, shapes = np.linalg.eigh(spread / np.outer(sd, sd))
+    sizes, shapes = sizes[::-1], shapes[:, ::-1]
+    kept = sizes > 1e-7
+    mix = (shapes[:, kept] / np.sqrt(sizes[kept])).T / sd @ residualise  # orthonormal, smoothest first
+    # A small sample cannot tell a line from an S-curve whose average slope is quite different,
+    # so its intervals must allow for one. From 2,000 units on, real curves show.
+    caution = np.clip((2000 / n_units - 1) / 3, 0, 1)
+    variances = np.maximum(np.arange(1, len(mix) + 1), 1.35 + 0.65 * caution) ** -4.0
+    mix *= np.sqrt(variances / variances.sum())[:, None]
+    # Curves come nearly free of penalty where they add little noise to the average slope, as on a
+    # bell-shaped column. On one with hard edges they add much, and must earn their place.
+    mean_slopes = mix @ np.r_[0, 1, (scores > knots[:, None]).mean(axis=1)]
+    mix *= np.sqrt(np.clip((0.1 + 6 * caution**2) / (mean_slopes @ mean_slopes or 1e-9), *_CURVE_FREEDOM))
+    return lambda new: mix @ kinks(new)

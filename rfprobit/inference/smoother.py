@@ -103,7 +103,7 @@ class Prior:
         used = np.bincount(self._block_of, 1 - np.diag(covariance) * self.precision, n_blocks)
         squares = np.bincount(self._block_of, params**2, n_blocks)
         learnt = (squares + _IMAGINED * self._expected) / (np.maximum(used, 0) + _IMAGINED)
-        self._variance = np.where(self._free, _FREE_VARIANCE, learnt)
+        self._variance = np.where(self._free, _FREE_VARIANCE, np.maximum(learnt, self._expected))
         return params
 
 

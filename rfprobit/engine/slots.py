@@ -24,7 +24,9 @@ _ONE, _SIX, _LOW_SIX = unsigned(1), unsigned(6), unsigned(63)
 
 
 @inlined
-def assign_slots(keys: np.ndarray, n_rows: int, n_codes: int, slots: np.ndarray, work: Workspace) -> int:
+def assign_slots(
+    keys: np.ndarray, n_rows: int, n_codes: int, slots: np.ndarray, work: Workspace
+) -> int:
     """Give slots to the first `n_rows` keys, which are below `n_codes`. Returns how many."""
     if n_rows > LANES and n_codes <= 2 * n_rows:
         return _shift_to_zero(keys, n_rows, slots)

@@ -53,14 +53,19 @@ def in_order(
     if n_jobs == 1 or len(tasks) <= 1:
         yield from map(work, tasks)
         return
-    pool = ThreadPoolExecutor(n_jobs)
+    # A thread takes a while to start, so for a short list the caller is one of the workers.
+    helps = len(tasks) <= 3 * n_jobs
+    pool = ThreadPoolExecutor(n_jobs - helps)
     running: deque[Future[Result]] = deque()
     try:
         for task in tasks:
             running.append(pool.submit(work, task))
             if len(running) > 3 * n_jobs:
                 yield running.popleft().result()
-        pool.shutdown(wait=False)
+        for k in reversed(range(len(tasks) * helps)):
+            if running[k].cancel():
+                running[k] = Future()
+                running[k].set_result(work(tasks[k]))
         while running:
             yield running.popleft().result()
     finally:

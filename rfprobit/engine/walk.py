@@ -45,7 +45,9 @@ def _step(trees: Trees, source: Any, row: int, here: np.uint64) -> np.uint64:
         return node.left + unsigned(value > node.threshold)
     level = unsigned(signed(choose(node.nominal != 0, value, 0.0)))
     start = unsigned(signed(choose(node.nominal != 0, node.threshold, 0.0)))
-    is_right = (trees.level_sets[start + (level >> unsigned(6))] >> (level & unsigned(63))) & unsigned(1)
+    is_right = (
+        trees.level_sets[start + (level >> unsigned(6))] >> (level & unsigned(63))
+    ) & unsigned(1)
     return node.left + choose(node.nominal != 0, is_right, unsigned(value > node.threshold))
 
 

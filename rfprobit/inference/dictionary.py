@@ -131,7 +131,6 @@ def _hinges(scores: np.ndarray, n_units: int) -> Terms | None:
     wanted = blend[-1] * (np.arange(n_knots) + 0.7) / (n_knots + 0.4)
     knots = np.unique(candidates[np.searchsorted(blend, wanted)])
 
-
     def kinks(new: np.ndarray) -> np.ndarray:
         out = np.empty((len(knots) + 2, len(new)))
         out[0], out[1] = 1, new
@@ -146,7 +145,9 @@ def _hinges(scores: np.ndarray, n_units: int) -> Terms | None:
     sizes, shapes = np.linalg.eigh(spread / np.outer(sd, sd))
     sizes, shapes = sizes[::-1], shapes[:, ::-1]
     kept = sizes > 1e-7
-    mix = (shapes[:, kept] / np.sqrt(sizes[kept])).T / sd @ residualise  # orthonormal, smoothest first
+    mix = (
+        (shapes[:, kept] / np.sqrt(sizes[kept])).T / sd @ residualise
+    )  # orthonormal, smoothest first
     # A small sample cannot tell a line from an S-curve whose average slope is quite different,
     # so its intervals must allow for one. From 2,000 units on, real curves show.
     caution = np.clip((2000 / n_units - 1) / 3, 0, 1)
@@ -155,5 +156,7 @@ def _hinges(scores: np.ndarray, n_units: int) -> Terms | None:
     # Curves come nearly free of penalty where they add little noise to the average slope, as on a
     # bell-shaped column. On one with hard edges they add much, and must earn their place.
     mean_slopes = mix @ np.r_[0, 1, (scores > knots[:, None]).mean(axis=1)]
-    mix *= np.sqrt(np.clip((0.1 + 6 * caution**2) / (mean_slopes @ mean_slopes or 1e-9), *_CURVE_FREEDOM))
+    mix *= np.sqrt(
+        np.clip((0.1 + 6 * caution**2) / (mean_slopes @ mean_slopes or 1e-9), *_CURVE_FREEDOM)
+    )
     return lambda new: mix @ kinks(new)

@@ -21,7 +21,7 @@ from .target import Target
 Result = TypeVar("Result")
 
 # Work is counted in trees times rows.
-_SMALL_BATCH = 20_000  # below this, Python's overhead shows
+_SMALL_BATCH = 30_000  # below this, Python's overhead shows
 _LARGE_BATCH = 200_000  # above this, Ctrl-C would wait
 _WALK_NANOSECONDS = 15
 _MAX_SPAN_ROWS = 16_384
@@ -68,7 +68,7 @@ def batch_spans(n_trees: int, n_rows: int) -> list[slice]:
     work = n_trees * n_rows
     wanted = max(min(work / _SMALL_BATCH, 16), 2 * work / _LARGE_BATCH)
     if wanted < 2:
-        return spans(n_trees, 1 if 2 * work < _SMALL_BATCH else 2)
+        return spans(n_trees, 1 if 3 * work < _SMALL_BATCH else 2)
     return spans(n_trees, 2 ** int(np.log2(wanted)))
 
 

@@ -22,6 +22,7 @@ from .smoother import Prior, Terms, curve, design_effect, fit_glm
 
 _UNDERSMOOTHING = 0.2  # the share that is kept of the penalties that would predict best
 _N_TREES, _LEAF_UNITS = 4, 64
+_TELLING_ABSENCE = 25  # units that a leaf would have at a level, were it assigned at random
 # Leaves are shrunk as if each had this share of an average leaf's rows more, all at zero. Noise
 # costs a propensity more than a residual, as it is divided by.
 _SHRINKAGE, _PROPENSITY_SHRINKAGE = 0.05, 1.0
@@ -37,6 +38,7 @@ class Assignment(NamedTuple):
     smooth: np.ndarray  # what the dictionary explains
     rough: np.ndarray  # what the leaves explain
     free_share: float  # of its variance
+    leaves: Any
 
 
 class Assignments:
@@ -72,7 +74,7 @@ class Assignments:
                 1 - (1 - pull) / np.maximum(1 - pull * weights, 0.3)
             )
         free_share = float(np.average((target - smooth - rough) ** 2, weights=weights))
-        return Assignment(target, controls, params, penalty, smooth, rough, free_share)
+        return Assignment(target, controls, params, penalty, smooth, rough, free_share, leaves)
 
     def _best_penalty(
         self, target: np.ndarray, controls: np.ndarray, squares: np.ndarray, moments: np.ndarray
@@ -118,9 +120,16 @@ class Assignments:
             np.full(len(is_level), link.quantile(share)),
             (np.zeros(2, int), np.array([FREE])),
         )
-        return curve(
+        chance = curve(
             link, fit_glm(self._data, terms, *free, 1.0 * is_level, link, start).index
         ).mean
+        # A logit never reaches 0 or 1, but a large leaf with only one outcome shows a rule at work.
+        leaves = assignment.leaves
+        sizes = leaves.sum(axis=1) * self._data.n_units / self._data.n_rows
+        for never, rows, usual in ((0.0, is_level, share), (1.0, ~is_level, 1 - share)):
+            barred = (leaves @ (1.0 * rows) == 0) & (sizes * usual >= _TELLING_ABSENCE)
+            chance[(1.0 * barred) @ leaves > _N_TREES / 2] = never
+        return chance
 
     def determining(self, assignment: Assignment) -> set[int]:
         """The columns that have a real part in explaining the variable."""

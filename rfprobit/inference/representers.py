@@ -133,7 +133,7 @@ class LevelRepresenter:
         self._kept = np.ones(len(subgroup), bool)
         if self._trim:
             total = chances.sum(axis=0) if len(levels) > 1 else 1
-            self._kept = (chances >= self._trim * total).all(axis=0)
+            self._kept = (chances > self._trim * total).all(axis=0)
         rows = subgroup & self._kept
         needed = [own is None or level not in own for level in levels]
         covered = (chances >= _NO_CHANCE * self._shares[levels, None])[needed].all(axis=0)

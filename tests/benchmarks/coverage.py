@@ -72,7 +72,7 @@ if __name__ == "__main__":
     parser.add_argument("--reps", type=int, default=500)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--sizes", type=int, nargs="+", default=[500, 2000, 10_000])
-    parser.add_argument("--trees", type=int, default=500)
+    parser.add_argument("--trees", type=int, default=200)
     parser.add_argument("--only", default="", help="the designs whose names contain this")
     parser.add_argument("--verbose", action="store_true", help="print each row as it ends")
     harness.show("Coverage of 95% intervals (%)", rows(parser.parse_args()))

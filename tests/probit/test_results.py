@@ -78,18 +78,22 @@ def test_permutation_importance_matches_permuting_by_hand(loss, formula):
     def tree_loss(tree, rows):
         rows = rows.assign(**{"a:b": rows.a * rows.b, "I(a ** 2)": rows.a**2})
         signed = tree_values(tree, rows) * (2 * rows.y - 1)
-        return np.mean(signed < 0) if loss else -stats.norm.logcdf(signed).mean()
+        return 1.0 * (signed < 0) if loss else -pd.Series(stats.norm.logcdf(signed), rows.index)
 
     rises = []
     for b, counts in enumerate(in_bag(res)):
         tree, out = res.tree(b), data[counts == 0]
         shuffled = {v: out.assign(**{v: rng.permutation(out[v])}) for v in "abc"}
-        rises.append({v: tree_loss(tree, shuffled[v]) - tree_loss(tree, out) for v in "abc"})
-    found, expected = res.importance(loss=loss), pd.DataFrame(rises)
+        rises.append(
+            pd.DataFrame({v: tree_loss(tree, shuffled[v]) - tree_loss(tree, out) for v in "abc"})
+        )
+    found, expected = res.importance(loss=loss), pd.DataFrame([rise.mean() for rise in rises])
+    by_row = pd.concat(rises).a
+    rows_se = np.linalg.norm((by_row - by_row.mean()).groupby(level=0).sum()) / len(by_row)
     assert found.importance.to_dict() == pytest.approx(
         expected.mean().to_dict(), rel=0.08, abs=2e-3
     )
-    assert found.se["a"] == pytest.approx(expected.a.sem(), rel=0.5)
+    assert found.se["a"] == pytest.approx(np.hypot(expected.a.sem(), rows_se), rel=0.25)
     assert found.relative["a"] == 1
 
 

@@ -2,7 +2,8 @@
 
 from .errors import InputError
 from .models.crtrees import CRTrees
+from .models.kernel import KernelProbit
 from .models.rfprobit import RFProbit
 
 __version__ = "0.1.0"
-__all__ = ["CRTrees", "InputError", "RFProbit"]
+__all__ = ["CRTrees", "InputError", "KernelProbit", "RFProbit"]

@@ -15,6 +15,7 @@ LAYERS = [
     "report",
     "results",
     "models",
+    "montecarlo",
 ]
 
 
@@ -31,9 +32,10 @@ def imported_layers(path):
 def test_imports_run_one_way(layer):
     paths = [*ROOT.glob(f"rfprobit/{layer}/*.py"), *ROOT.glob(f"rfprobit/{layer}.py")]
     assert paths
-    assert {name for path in paths for name in imported_layers(path)} <= set(
-        LAYERS[: LAYERS.index(layer)]
-    )
+    assert {name for path in paths for name in imported_layers(path)} <= {
+        *LAYERS[: LAYERS.index(layer)],
+        "__version__",
+    }
 
 
 @pytest.mark.parametrize("page", ["rfprobit", "crtrees", "inference"])

@@ -6,15 +6,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-Curve = Callable[[np.ndarray], np.ndarray]
+Function = Callable[[np.ndarray], np.ndarray]
 
 
 class Link(NamedTuple):
-    cdf: Curve
-    log_cdf: Curve
-    log_sf: Curve
-    log_pdf: Curve
-    quantile: Curve
+    cdf: Function
+    log_cdf: Function
+    log_sf: Function
+    log_pdf: Function
+    quantile: Function
+
+    def losses(self, index: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Each row's negative log-likelihood."""
+        event, losses = y == 1, np.empty(len(y))
+        losses[event], losses[~event] = -self.log_cdf(index[event]), -self.log_sf(index[~event])
+        return losses
 
 
 def _exp(index: np.ndarray) -> np.ndarray:
@@ -52,3 +58,21 @@ LINKS = {
         quantile=lambda share: np.log(-np.log1p(-share)),
     ),
 }
+
+
+class Curve(NamedTuple):
+    """A generalised linear model's quantities at an index."""
+
+    mean: np.ndarray
+    slope: np.ndarray  # of the mean in the index
+    gain: np.ndarray  # the slope over the variance, which turns a residual into a score
+
+
+def curve(link: Link | None, index: np.ndarray) -> Curve:
+    """No link means least squares."""
+    if link is None:
+        return Curve(index, np.ones(len(index)), np.ones(len(index)))
+    low, high = link.quantile(np.array([1e-9, 1 - 1e-9]))
+    index = index.clip(low, high)
+    mean, slope = link.cdf(index), np.exp(link.log_pdf(index))
+    return Curve(mean, slope, slope / (mean * (1 - mean)))

@@ -1,10 +1,12 @@
 """Work spread over threads, with results in an order that does not depend on them."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -14,9 +16,14 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _LEAST_NANOSECONDS = 700_000
+_is_worker = ContextVar("is_worker", default=False)
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []
 
 
 def usable_cores() -> int:
+    if _is_worker.get():
+        return 1
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -27,9 +34,30 @@ def _native_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def serial_blas() -> AbstractContextManager[Any]:
-    """For work that is already spread over our threads, with which those of BLAS would compete."""
-    return _native_pools().limit(limits=1, user_api="blas")
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """For work that is spread over our own threads: those of BLAS would compete, and change sums.
+
+    The limit is the whole process's, so it is lifted only when the last user is done.
+    """
+    with _blas_lock:
+        _blas_limits.append(_native_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()
+
+
+@contextmanager
+def as_a_worker() -> Iterator[None]:
+    """Within this, the default is one thread, as other workers are using the other cores."""
+    token = _is_worker.set(True)
+    try:
+        with serial_blas():
+            yield
+    finally:
+        _is_worker.reset(token)
 
 
 def spans(total: int, n_spans: int) -> list[slice]:

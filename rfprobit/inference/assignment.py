@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine.coding import without_columns
-from ..engine.links import LINKS
+from ..engine.links import LINKS, curve
 from ..engine.walk import find_leaves
 from ..learners.data import Data
 from ..learners.forest import Settings, code_data, grow_forest
 from ..learners.regression import Regression
 from .dictionary import FREE, Dictionary
-from .smoother import Prior, Terms, curve, design_effect, fit_glm
+from .smoother import Prior, Terms, design_effect, fit_glm
 
 _UNDERSMOOTHING = 0.2  # the share that is kept of the penalties that would predict best
 _N_TREES, _LEAF_UNITS = 4, 64
@@ -121,7 +121,7 @@ class Assignments:
             (np.zeros(2, int), np.array([FREE])),
         )
         chance = curve(
-            link, fit_glm(self._data, terms, *free, 1.0 * is_level, link, start).index
+            link, fit_glm(self._data, terms, *free, 1.0 * is_level, link, start).eta
         ).mean
         # A logit never reaches 0 or 1, but a large leaf with only one outcome shows a rule at work.
         leaves = assignment.leaves

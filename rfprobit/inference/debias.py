@@ -19,7 +19,7 @@ from .assignment import Assignments
 from .dictionary import Dictionary
 from .estimands import Cause, Comparison, Estimates, Population, Predictions, Response, Setting
 from .refit import Refit, Shift
-from .representers import LevelRepresenter, NumberRepresenter, Representer, Support
+from .representers import LevelRepresenter, NumberRepresenter, Representer, Rows, Support
 
 
 class _Effect(NamedTuple):
@@ -103,12 +103,12 @@ class Debiaser:
         comparison: Comparison,
         shifts: Sequence[Shift],
         representer: Representer,
-        rows: np.ndarray,
+        rows: Rows,
         log: bool,
     ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
         weights = self.data.weights
-        shares = weights * rows / (weights @ rows or np.nan)
-        by_row, gradient = np.zeros(len(rows)), np.zeros(len(refit.terms))
+        shares = weights * rows.averaged / (weights @ rows.averaged or np.nan)
+        by_row, gradient = np.zeros(len(weights)), np.zeros(len(refit.terms))
         pulls, slopes = [], []  # of the effect, in the mean and in the index at each setting
         for setting, shift in zip(comparison, shifts, strict=True):
             at, rest = refit.shifted(shift)

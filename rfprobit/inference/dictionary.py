@@ -151,7 +151,7 @@ def _hinges(scores: np.ndarray, n_units: int) -> Terms | None:
     # A small sample cannot tell a line from an S-curve whose average slope is quite different,
     # so its intervals must allow for one. From 2,000 units on, real curves show.
     caution = np.clip((2000 / n_units - 1) / 3, 0, 1)
-    variances = np.maximum(np.arange(1, len(mix) + 1), 1.35 + 0.65 * caution) ** -4.0
+    variances = np.maximum(np.arange(1, len(mix) + 1), 1.25 + 0.75 * caution) ** -4.0
     mix *= np.sqrt(variances / variances.sum())[:, None]
     # Curves come nearly free of penalty where they add little noise to the average slope, as on a
     # bell-shaped column. On one with hard edges they add much, and must earn their place.

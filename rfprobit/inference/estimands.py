@@ -43,7 +43,7 @@ class Response(NamedTuple):
 
     y: np.ndarray
     link: Link | None
-    index: Callable[[np.ndarray], np.ndarray]  # from the learner's outputs, on the link's scale
+    to_index: Callable[[np.ndarray], np.ndarray]  # from the learner's outputs, on the link's scale
     output: int  # the output that holds it
     linear: bool  # whether that output is the mean itself, rather than the index
 

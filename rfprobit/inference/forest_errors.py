@@ -1,4 +1,4 @@
-"""Standard errors of a forest's predictions and plug-in effects, from as many trees as they need."""
+"""Standard errors of a forest's predictions and plug-in effects, from enough trees."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,9 @@ from ..engine.walk import find_leaves
 from ..errors import InputError
 from ..learners.data import Data
 from ..learners.forest import Batch, Forest
+from .counterfactual import leaves_under
 from .jackknife import Resamples, Variance, jackknife, resamples, tree_cap, trees_needed
+from .plugin import Term
 
 _TRIAL_TREES, _TRIAL_ROWS = 1000, 200
 _MOST_VALUES = 2**26  # trees times predictions held at once
@@ -84,3 +86,45 @@ def prediction_variance(
         parts.append(jackknife(values.reshape(n_trees, -1), samples, method))
     fields = ([part[k] for part in parts] for k in range(len(Variance._fields)))
     return Variance(*(np.concatenate([[], *field]).reshape(-1, len(outputs)) for field in fields))
+
+
+def effects_covariance(
+    forest: Forest,
+    data: Data,
+    rows: Data,
+    outputs: Sequence[int],
+    method: str,
+    n_trees: int,
+    terms: Sequence[Term],
+    n_effects: int,
+) -> np.ndarray:
+    """The jackknife of each tree's linearised part in plug-in effects over `rows`."""
+    by_tree = np.zeros((n_trees, n_effects))
+
+    def linearise(forest: Forest, batch: Batch) -> None:
+        leaves = find_leaves(batch.trees, rows.x, slice(0, rows.n_rows))
+        found = np.empty((*leaves.shape, len(outputs)))
+        for columns, effects, pulls in terms:
+            tree_outputs(
+                *leaves_under(forest, batch, rows, leaves, columns), np.array(outputs), found
+            )
+            by_tree[batch.span, effects] += np.einsum("bik,gik->bgk", found, pulls).reshape(
+                len(found), -1
+            )
+
+    forest.for_each_batch(linearise, data, n_trees)
+    own_noise = np.atleast_2d(np.cov(by_tree.T, ddof=0)) / forest.settings.n_trees
+    variance = jackknife(by_tree, forest_resamples(forest, data, n_trees), method, full=True)
+    return _positive(variance) + own_noise
+
+
+def _positive(variance: Variance) -> np.ndarray:
+    """Positive variances, with the nearest correlations that a covariance matrix can have."""
+    diagonal = variance._replace(raw=np.diag(variance.raw)).positive
+    sd = np.sqrt(diagonal)
+    correlation = np.nan_to_num(variance.raw / np.maximum(np.outer(sd, sd), 1e-300))
+    np.fill_diagonal(correlation, 1)
+    eigenvalues, vectors = np.linalg.eigh(correlation)
+    correlation = vectors * np.maximum(eigenvalues, 1e-3) @ vectors.T
+    sd /= np.sqrt(np.diag(correlation))
+    return correlation * np.outer(sd, sd)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.perturb import Changes, Score, loss_increases, one_change, replaceable
+from ..engine.threads import in_order
 from ..learners.data import Data
 from ..learners.forest import Batch, Forest
+from .estimands import Predictions
 
 _N_PARTS = 128
 
@@ -92,3 +94,30 @@ def gain_importance(forest: Forest, n_columns: int, variables: Sequence[Variable
     readers = np.bincount([j for v in variables for j in v.columns], minlength=n_columns)
     shares = column_gains(forest, n_columns) / np.maximum(readers, 1)
     return _over_trees(np.column_stack([shares[:, list(v.columns)].sum(axis=1) for v in variables]))
+
+
+def importance_of_predictions(
+    predictions: Predictions,
+    data: Data,
+    variables: Sequence[Variable],
+    losses: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    seed: int,
+    n_jobs: int,
+) -> Importance:
+    """The rise in any learner's out-of-sample loss when each variable is permuted."""
+    rng, before = np.random.default_rng(seed), losses(predictions.outputs, data.y)
+    orders = [rng.permutation(data.n_rows) for _ in range(min(1 + 10_000 // data.n_rows, 10))]
+
+    def rise(variable: Variable) -> tuple[float, float]:
+        used, recompute = variable
+        rises = -before
+        for order in orders:
+            values = recompute(order) if recompute else data.x[list(used)][:, order]
+            rises += losses(predictions.under(dict(zip(used, values, strict=True))), data.y) / len(
+                orders
+            )
+        mean = np.average(rises, weights=data.weights)
+        by_unit = np.bincount(data.units, data.weights * (rises - mean)) / data.n_rows
+        return mean, float(np.sqrt(by_unit @ by_unit * data.n_units / (data.n_units - 1)))
+
+    return Importance(*np.transpose(list(in_order(rise, variables, n_jobs))))

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..engine.links import Curve, curve
 from ..learners.data import Data
 from .assignment import Assignment
 from .dictionary import FREE, PRODUCT, Dictionary
 from .estimands import Response
-from .smoother import Curve, Terms, curve, fit_glm
+from .smoother import Terms, fit_glm
 
 
 class Shift(NamedTuple):
@@ -34,7 +35,8 @@ class Refit:
         self._data, self._response, self.link = data, response, response.link
         # Least squares is put on a unit scale, which the priors assume.
         y = response.y
-        self.origin, self.scale = (0.0, 1.0) if self.link else (y.mean(), y.std() or 1.0)
+        self.origin = 0.0 if self.link else float(y.mean())
+        self.scale = 1.0 if self.link else float(y.std()) or 1.0
         self.y = (y - self.origin) / self.scale
         self._learnt = learnt = self._index(outputs)
         known = ~np.isnan(learnt)
@@ -54,11 +56,11 @@ class Refit:
             np.append(dictionary.kinds, FREE),
         )
         self.fit = fit_glm(data, self.terms, *blocks, self.y, self.link, learnt)
-        self.at = curve(self.link, self.fit.index)
+        self.at = curve(self.link, self.fit.eta)
         self.working = self.at.slope * self.at.gain
 
     def _index(self, outputs: np.ndarray) -> np.ndarray:
-        return (self._response.index(outputs) - self.origin) / self.scale
+        return (self._response.to_index(outputs) - self.origin) / self.scale
 
     def _informs(self, rest: np.ndarray, additive: np.ndarray) -> bool:
         at = curve(self.link, additive)
@@ -69,7 +71,7 @@ class Refit:
         learnt = np.nan_to_num(self._index(shift.outputs) - self._learnt)
         rest = (learnt - self._additive[shift.reached] @ shift.terms) * self._uses_learner
         params = self.fit.params
-        index = self.fit.index + params[:-1][shift.reached] @ shift.terms + params[-1] * rest
+        index = self.fit.eta + params[:-1][shift.reached] @ shift.terms + params[-1] * rest
         return curve(self.link, index), rest
 
     def partialled(self, assignment: Assignment) -> np.ndarray:

@@ -16,6 +16,11 @@ _LEAST_OVERLAP = 0.85
 _LEAST_UNITS = 5
 
 
+class Rows(NamedTuple):
+    averaged: np.ndarray  # a mask
+    represented: np.ndarray  # the chance, given the other covariates, of being among those
+
+
 class Support(NamedTuple):
     overlap: float
     problem: str
@@ -25,14 +30,14 @@ class Support(NamedTuple):
 class Representer(Protocol):
     determining: set[int]
 
-    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[np.ndarray, Support]:
+    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[Rows, Support]:
         """The rows to average over, and how well they support the comparison."""
 
     def values(
         self,
         comparison: Comparison,
         refit: Refit,
-        rows: np.ndarray,
+        rows: Rows,
         pulls: Sequence[np.ndarray],
         slopes: Sequence[np.ndarray],
     ) -> np.ndarray:
@@ -64,14 +69,14 @@ class NumberRepresenter:
         self._unit = np.ptp(self._assignment.target) / np.ptp(cause.values)
         self._residuals: dict[Refit, np.ndarray] = {}
 
-    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[np.ndarray, Support]:
+    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[Rows, Support]:
         low, high = self._values.min(), self._values.max()
         problem = _too_few(self._data, subgroup)
         if any(np.min(s.value) < low or np.max(s.value) > high for s in comparison):
             problem = "outside the range of the data"
         if self._determined:
             problem = "determined by the other variables"
-        return subgroup, Support(
+        return Rows(subgroup, subgroup), Support(
             min(self._assignment.free_share, 1.0), problem, int(subgroup.sum())
         )
 
@@ -79,18 +84,25 @@ class NumberRepresenter:
         self,
         comparison: Comparison,
         refit: Refit,
-        rows: np.ndarray,
+        rows: Rows,
         pulls: Sequence[np.ndarray],
         slopes: Sequence[np.ndarray],
     ) -> np.ndarray:
         if refit not in self._residuals:
             self._residuals[refit] = refit.partialled(self._assignment)
-        residual, weights = self._residuals[refit], self._data.weights * refit.working * rows
+        residual, weights = (
+            self._residuals[refit],
+            self._data.weights * refit.working * rows.averaged,
+        )
         residual = residual - weights @ residual / weights.sum()
         moved = (residual + (setting.value - self._values) * self._unit for setting in comparison)
         along = sum(slope @ values for slope, values in zip(slopes, moved, strict=True))
         level = sum(slope.sum() for slope in slopes) / weights.sum()
-        return rows * refit.at.gain * (level + along / (weights @ residual**2 or np.inf) * residual)
+        return (
+            rows.averaged
+            * refit.at.gain
+            * (level + along / (weights @ residual**2 or np.inf) * residual)
+        )
 
 
 class LevelRepresenter:
@@ -124,39 +136,37 @@ class LevelRepresenter:
         )
         return present if whole else None
 
-    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[np.ndarray, Support]:
+    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[Rows, Support]:
         levels, weights = [int(setting.value) for setting in comparison], self._data.weights
         chances = np.array([self._propensity(level) for level in levels])
-        self._stands_for = None
-        if (own := self._own_levels(subgroup)) is not None:
-            self._stands_for = sum(self._propensity(level) for level in own)
-        self._kept = np.ones(len(subgroup), bool)
+        own, kept = self._own_levels(subgroup), np.ones(len(subgroup), bool)
         if self._trim:
             total = chances.sum(axis=0) if len(levels) > 1 else 1
-            self._kept = (chances > self._trim * total).all(axis=0)
-        rows = subgroup & self._kept
+            kept &= (chances > self._trim * total).all(axis=0)
+        rows = subgroup & kept
         needed = [own is None or level not in own for level in levels]
         covered = (chances >= _NO_CHANCE * self._shares[levels, None])[needed].all(axis=0)
         overlap = weights @ (rows & covered) / (weights @ rows or np.inf)
-        donors = self._kept & (subgroup if own is None else True)
+        donors = kept & (subgroup if own is None else True)
         problem = max(_too_few(self._data, donors & (self._levels == level)) for level in levels)
         problem = problem and f"{problem} at one level"
         if overlap < _LEAST_OVERLAP:
             problem = "no overlap: the other variables nearly determine it"
         if len(self._shares) == 1:
             problem = "constant"
-        return rows, Support(overlap, problem, int(rows.sum()))
+        # Rows of every level stand in for a subgroup such as the treated, by their chance of it.
+        target = rows if own is None else kept * sum(self._propensity(level) for level in own)
+        return Rows(rows, target), Support(overlap, problem, int(rows.sum()))
 
     def values(
         self,
         comparison: Comparison,
         refit: Refit,
-        rows: np.ndarray,
+        rows: Rows,
         pulls: Sequence[np.ndarray],
         slopes: Sequence[np.ndarray],
     ) -> np.ndarray:
-        data, representer = self._data, np.zeros(len(rows))
-        target = rows if self._stands_for is None else self._stands_for * self._kept
+        data, representer, target = self._data, np.zeros(self._data.n_rows), rows.represented
         floor = 10 / (np.sqrt(data.n_units) * np.log(data.n_units + 1))
         for setting, pull in zip(comparison, pulls, strict=True):
             level = int(setting.value)

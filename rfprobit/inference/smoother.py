@@ -1,7 +1,7 @@
 """Penalised regression on a dictionary, with each block's penalty learnt from the data.
 
-A block's coefficients have a normal prior whose variance is estimated by MacKay's (1992) updates,
-held near a small value by a fraction of an imaginary observation. A straight line therefore keeps the
+A block's coefficients have a normal prior whose variance is estimated by MacKay's updates, held
+near a small value by a fraction of an imaginary observation. A straight line therefore keeps the
 precision of a parametric fit, while a real curve is hardly shrunk.
 """
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.links import Link
+from ..engine.links import Link, curve
 from ..learners.data import Data
 from .dictionary import FREE, chunks, gram
 
@@ -18,24 +18,6 @@ _FREE_VARIANCE = 25.0  # on standardised terms; it only keeps separated data fin
 _EXPECTED_VARIANCE = np.array([np.nan, 1.0, 0.2])
 _IMAGINED = 0.2
 _CLEAR, _LOOSENING = 7.0, 5.0
-
-
-class Curve(NamedTuple):
-    """A generalised linear model's quantities at an index."""
-
-    mean: np.ndarray
-    slope: np.ndarray  # of the mean in the index
-    gain: np.ndarray  # the slope over the variance, which turns a residual into a score
-
-
-def curve(link: Link | None, index: np.ndarray) -> Curve:
-    """No link means least squares."""
-    if link is None:
-        return Curve(index, np.ones(len(index)), np.ones(len(index)))
-    low, high = link.quantile(np.array([1e-9, 1 - 1e-9]))
-    index = index.clip(low, high)
-    mean, slope = link.cdf(index), np.exp(link.log_pdf(index))
-    return Curve(mean, slope, slope / (mean * (1 - mean)))
 
 
 class Terms:
@@ -109,7 +91,7 @@ class Prior:
 
 class Fit(NamedTuple):
     params: np.ndarray
-    index: np.ndarray
+    eta: np.ndarray  # the fitted index
     information: np.ndarray  # the Gram matrix under the working weights, over `dispersion`
     precision: np.ndarray  # of the prior
     covariance: np.ndarray  # of the posterior

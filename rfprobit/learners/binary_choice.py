@@ -47,8 +47,29 @@ def overall_index(data: Data, link: str) -> float:
 
 
 @dataclass(frozen=True)
-class BinaryChoice(Target):
+class Index:
+    """What an index says of the outcome, however it was estimated."""
+
     link: str
+
+    def losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return LINKS[self.link].losses(outputs[:, 0], y)
+
+    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
+        """Of the non-event and of the event."""
+        link, index = LINKS[self.link], outputs[:, 0]
+        return np.column_stack([np.exp(link.log_sf(index)), link.cdf(index)])
+
+    def probability(self, outputs: np.ndarray) -> np.ndarray:
+        return LINKS[self.link].cdf(outputs[:, 0])
+
+    def decide(self, outputs: np.ndarray) -> np.ndarray:
+        """1 where the event is more likely than not."""
+        return (outputs[:, 0] > LINKS[self.link].quantile(np.array(0.5))).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class BinaryChoice(Index, Target):
     penalty: float
     penalty_type: str
     penalty_center: float
@@ -87,24 +108,6 @@ class BinaryChoice(Target):
     def error_score(self, data: Data) -> Score:
         cost = DecisionCost(data.y, 1 - np.eye(2))
         return Score(lambda values, _: Constants(1.0 * self.decide(values)[:, None]), 1, cost)
-
-    def losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
-        index, event, losses = outputs[:, 0], y == 1, np.empty(len(y))
-        losses[event] = -LINKS[self.link].log_cdf(index[event])
-        losses[~event] = -LINKS[self.link].log_sf(index[~event])
-        return losses
-
-    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
-        """Of the non-event and of the event."""
-        link, index = LINKS[self.link], outputs[:, 0]
-        return np.column_stack([np.exp(link.log_sf(index)), link.cdf(index)])
-
-    def probability(self, outputs: np.ndarray) -> np.ndarray:
-        return LINKS[self.link].cdf(outputs[:, 0])
-
-    def decide(self, outputs: np.ndarray) -> np.ndarray:
-        """1 where the event is more likely than not."""
-        return (outputs[:, 0] > LINKS[self.link].quantile(np.array(0.5))).astype(np.int64)
 
     def variants(self) -> list[Self]:
         least, most = self.penalty_range or (self.penalty, self.penalty)

@@ -1,5 +1,6 @@
 """The arrays that a learner sees."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -39,3 +40,13 @@ class Data:
 
     def sampler(self, share: float) -> Sampler:
         return Sampler(self.n_units, share, self.groups)
+
+
+def mean_over_predicted(
+    measure: Callable[[np.ndarray, np.ndarray], np.ndarray], outputs: np.ndarray, data: Data
+) -> float:
+    """The mean of `measure(outputs, y)` over the rows that have a prediction."""
+    known = ~np.isnan(outputs[:, 0])
+    if not known.any():
+        return np.nan
+    return float(np.average(measure(outputs[known], data.y[known]), weights=data.weights[known]))

@@ -1,6 +1,8 @@
 """A forest: trees grown on resamples, and the mean of their outputs."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
@@ -8,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ..engine.coding import Coded, code_columns
+from ..engine.executors import shared, worker_count
 from ..engine.grow import Grower
 from ..engine.outputs import add_outputs
 from ..engine.resample import TreeSeeds, tree_seeds
@@ -92,11 +95,35 @@ def code_data(data: Data, max_bins: int | None, n_jobs: int) -> Coded:
 
 
 def grow_forest(
-    data: Data, coded: Coded, target: Target, settings: Settings, n_jobs: int
+    data: Data,
+    coded: Coded,
+    target: Target,
+    settings: Settings,
+    n_jobs: int,
+    executor: Executor | None = None,
 ) -> "Forest":
     tasks = batch_spans(settings.n_trees, data.n_rows)
-    batches = in_order(_batch_grower(data, coded, target, settings), tasks, n_jobs)
-    return Forest(target, settings, list(batches), n_jobs)
+    if executor is None:
+        batches = list(in_order(_batch_grower(data, coded, target, settings), tasks, n_jobs))
+    else:  # one task for each worker, so that the data travel once
+        job = shared(executor, _Job(data, target, settings))
+        parts = [tasks[part] for part in spans(len(tasks), worker_count(executor))]
+        futures = [executor.submit(_Job.grow, job, part) for part in parts]
+        batches = [batch for future in futures for batch in deepcopy(future.result())]
+    return Forest(target, settings, batches, n_jobs)
+
+
+@dataclass(frozen=True)
+class _Job:
+    data: Data
+    target: Target
+    settings: Settings
+
+    def grow(self, tasks: list[slice]) -> list[Batch]:
+        # Copied, as arrays may arrive read-only, for which numba would compile everything again.
+        data, target = deepcopy((self.data, self.target))
+        coded = code_data(data, self.settings.max_bins, 1)
+        return list(map(_batch_grower(data, coded, target, self.settings), tasks))
 
 
 @dataclass(frozen=True)
@@ -105,6 +132,10 @@ class Forest:
     settings: Settings
     batches: list[Batch]
     n_jobs: int
+
+    @property
+    def seed(self) -> int:
+        return self.settings.seed
 
     def with_target(self, target: Target) -> "Forest":
         """The same trees, with their nodes valued by another target."""
@@ -145,6 +176,13 @@ class Forest:
             n_trees += batch_trees
         return mean_outputs(sums, n_trees)
 
+    def trees_left_out(self, data: Data) -> np.ndarray:
+        """For each row, how many trees did not draw it; NaN for none."""
+        counts = np.sum(
+            [(self.counts(data, b.span) == 0).sum(axis=0) for b in self.batches], axis=0
+        )
+        return np.where(counts > 0, counts, np.nan)
+
     def running_means(self, data: Data, out_of_bag: bool) -> Iterator[np.ndarray]:
         """The mean output of the first tree, of the first two, and so on."""
         sums, n_trees = self.empty_sums(data.n_rows)
@@ -177,7 +215,7 @@ class Forest:
     def for_each_batch(
         self, work: Callable[["Forest", Batch], None], data: Data, n_trees: int
     ) -> None:
-        """`work` on the first `n_trees` trees of the seed. Further trees are grown, and not kept."""
+        """`work` on the first `n_trees` trees of the seed. More are grown, and not kept."""
         fitted, longer = (
             self.settings.n_trees,
             replace(self, settings=replace(self.settings, n_trees=n_trees)),
@@ -203,16 +241,6 @@ class Forest:
 
 def mean_outputs(sums: np.ndarray, n_trees: np.ndarray) -> np.ndarray:
     return sums / np.where(n_trees > 0, n_trees, np.nan)[:, None]
-
-
-def mean_over_predicted(
-    measure: Callable[[np.ndarray, np.ndarray], np.ndarray], outputs: np.ndarray, data: Data
-) -> float:
-    """The mean of `measure(outputs, y)` over the rows that have a prediction."""
-    known = ~np.isnan(outputs[:, 0])
-    if not known.any():
-        return np.nan
-    return float(np.average(measure(outputs[known], data.y[known]), weights=data.weights[known]))
 
 
 def single_tree(target: Target, trees: Trees, values: np.ndarray, seed: int, n_jobs: int) -> Forest:

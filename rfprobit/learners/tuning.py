@@ -5,6 +5,7 @@ pilot forests, which costs less than a second fit or two.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -14,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from ..engine.coding import Coded
-from .data import Data
-from .forest import Forest, Settings, allowed_columns, code_data, grow_forest, mean_over_predicted
+from .data import Data, mean_over_predicted
+from .forest import Forest, Settings, allowed_columns, code_data, grow_forest
 from .pilot import Limits, Trial, run_pilot
 from .target import Target
 
@@ -34,7 +35,7 @@ class Search:
 
 
 def tune_and_grow(
-    data: Data, search: Search, validation: Data | None, n_jobs: int
+    data: Data, search: Search, validation: Data | None, n_jobs: int, executor: Executor | None
 ) -> tuple[Forest, list[Trial]]:
     """The best forest, and the trials that chose it, if there was any choice."""
     coded = code_data(data, search.fixed["max_bins"], n_jobs)
@@ -48,7 +49,7 @@ def tune_and_grow(
         pilots = _tune_auto(data, coded, target, settings, auto, validation, n_jobs)
         if pilots:
             settings, target, *_ = best_trial(pilots)
-        forest = grow_forest(data, coded, target, settings, n_jobs)
+        forest = grow_forest(data, coded, target, settings, n_jobs, executor)
         forest = forest.with_target(target.calibrated(partial(forest.out_of_bag, data), data))
         if len(candidates) == 1:
             return forest, pilots

@@ -1,5 +1,6 @@
 """Classification and regression trees and forests, as in Stata's crtrees and randomforest."""
 
+from concurrent.futures import Executor
 from functools import partial
 from math import isqrt
 from typing import Any, Self
@@ -24,7 +25,13 @@ from ..results.readings import Classes, Numbers, Reading
 from ..results.regression_tree import RegressionTreeResults
 from .base import Model
 from .class_options import checked_costs, checked_priors
-from .forest_arguments import OptionalTunable, Tunable, forest_search, thread_count
+from .forest_arguments import (
+    OptionalTunable,
+    Tunable,
+    checked_executor,
+    forest_search,
+    thread_count,
+)
 
 
 class CRTrees(Model):
@@ -221,6 +228,7 @@ class CRTrees(Model):
         validation: Any = None,
         seed: int | None = None,
         n_jobs: int | None = None,
+        executor: Executor | None = None,
     ) -> RegressionForestResults | ClassificationForestResults:
         """Tune and grow a random forest, by out-of-bag squared error or Brier score.
 
@@ -246,7 +254,7 @@ class CRTrees(Model):
             seed=seed,
         )
         held_out = None if validation is None else self.arrays.held_out(validation)
-        forest, trials = tune_and_grow(data, search, held_out, n_jobs)
+        forest, trials = tune_and_grow(data, search, held_out, n_jobs, checked_executor(executor))
         results = ClassificationForestResults if self.classification else RegressionForestResults
         return results(self, self._reading(forest.target), forest, trials, held_out)
 

@@ -1,6 +1,7 @@
 """The one vocabulary of every forest, checked and turned into a search."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from typing import Any
 
 from .. import arguments
@@ -63,3 +64,11 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None or (isinstance(n_jobs, int) and n_jobs == -1):
         return usable_cores()
     return arguments.whole("n_jobs", n_jobs, 1, 1024, ", or None for all cores")
+
+
+def checked_executor(executor: Any) -> Executor | None:
+    """A Dask client stands for its executor."""
+    executor = executor.get_executor() if hasattr(executor, "get_executor") else executor
+    if executor is not None and not hasattr(executor, "submit"):
+        raise arguments.refuse("executor", executor, "a concurrent.futures executor, or None")
+    return executor

@@ -1,6 +1,7 @@
 """The random forest probit of Zhang (2024)."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from math import isqrt
 from typing import Any
 
@@ -13,7 +14,13 @@ from ..learners.tuning import tune_and_grow
 from ..results.readings import Choices
 from ..results.rfprobit import RFProbitResults
 from .binary import BinaryChoiceModel
-from .forest_arguments import OptionalTunable, Tunable, forest_search, thread_count
+from .forest_arguments import (
+    OptionalTunable,
+    Tunable,
+    checked_executor,
+    forest_search,
+    thread_count,
+)
 
 
 class RFProbit(BinaryChoiceModel):
@@ -41,6 +48,7 @@ class RFProbit(BinaryChoiceModel):
         validation: Any = None,
         seed: int | None = None,
         n_jobs: int | None = None,
+        executor: Executor | None = None,
     ) -> RFProbitResults:
         """Tune and grow the forest.
 
@@ -80,6 +88,9 @@ class RFProbit(BinaryChoiceModel):
             The same seed gives the same result on any number of threads. None draws one.
         n_jobs : int or None
             The number of threads. None uses every core.
+        executor : Executor, optional
+            Grows the trees, each worker on one thread, with the same result. Tuning's small pilot
+            forests stay on this process's threads.
         """
         data, n_jobs = self.arrays.data, thread_count(n_jobs)
         n_columns = len(data.x)
@@ -98,7 +109,7 @@ class RFProbit(BinaryChoiceModel):
             seed=seed,
         )
         held_out = None if validation is None else self.arrays.held_out(validation)
-        forest, trials = tune_and_grow(data, search, held_out, n_jobs)
+        forest, trials = tune_and_grow(data, search, held_out, n_jobs, checked_executor(executor))
         assert isinstance(forest.target, BinaryChoice)
         reading = Choices(forest.target, self.arrays.sample.outcome)
         return RFProbitResults(self, reading, forest, trials, held_out)

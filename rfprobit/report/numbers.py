@@ -1,5 +1,7 @@
 """Numbers for people to read."""
 
+from typing import Any
+
 import numpy as np
 
 
@@ -16,3 +18,8 @@ def fixed(value: float, decimals: int = 3) -> str:
     if np.isnan(value):
         return ""
     return f"{value:.{decimals}f}" if abs(value) < 1e4 else f"{value:.1e}"
+
+
+def show(value: Any) -> str:
+    """A label. Whole numbers often arrive as floats."""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

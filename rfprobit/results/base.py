@@ -1,23 +1,32 @@
 """What the results of every model share."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from ..arguments import names_its_arguments
-from ..learners.forest import Forest
 from .arrays import Arrays, on_all_rows
 from .readings import Prediction, Reading
 
 
+class Learner(Protocol):
+    @property
+    def seed(self) -> int: ...
+
+    @property
+    def n_jobs(self) -> int: ...
+
+    def predict(self, x: np.ndarray) -> np.ndarray: ...
+
+
 class Results(ABC):
-    def __init__(self, model: Any, reading: Reading, forest: Forest) -> None:
+    def __init__(self, model: Any, reading: Reading, learner: Learner) -> None:
         self.model = model
         self._arrays: Arrays = model.arrays
         self._sample, self._data = self._arrays.sample, self._arrays.data
-        self._reading, self._forest = reading, forest
+        self._reading, self._learner = reading, learner
 
     @property
     def nobs(self) -> int:
@@ -27,7 +36,7 @@ class Results(ABC):
     @property
     def seed(self) -> int:
         """The seed that gives this fit again."""
-        return self._forest.settings.seed
+        return self._learner.seed
 
     @property
     def sample(self) -> pd.Series:
@@ -48,10 +57,8 @@ class Results(ABC):
             "votes" (a column for each class), "cost" (the expected cost of the predicted class)
             or, with two classes, "mean" (the later one's probability).
         """
-        if exog is None:
-            return self._reading.predict(self._fitted.copy(), self._sample.index, which)
-        x, complete, index = self._arrays.new_rows(exog)
-        return self._reading.predict(on_all_rows(self._forest.predict(x), complete), index, which)
+        _, _, index, outputs = self._predict(exog)
+        return self._reading.predict(outputs, index, which)
 
     @property
     def fittedvalues(self) -> Prediction:
@@ -74,12 +81,19 @@ class Results(ABC):
         `cost`. Rows are weighted if the frame has the model's column of weights.
         """
         rows = self._arrays.held_out(data)
-        return pd.Series(self._reading.evaluate(self._forest.predict(rows.x), rows))
+        return pd.Series(self._reading.evaluate(self._learner.predict(rows.x), rows))
 
     @property
     @abstractmethod
     def _fitted(self) -> np.ndarray:
         """The outputs on the estimation sample."""
+
+    def _predict(self, exog: Any) -> tuple[np.ndarray, np.ndarray, pd.Index, np.ndarray]:
+        """The complete rows, a mask that picks them out, the index, and the outputs on all rows."""
+        if exog is None:
+            return self._data.x, np.ones(self.nobs, bool), self._sample.index, self._fitted.copy()
+        x, complete, index = self._arrays.new_rows(exog)
+        return x, complete, index, on_all_rows(self._learner.predict(x), complete)
 
     def _sample_facts(self) -> dict[str, str]:
         facts = {"No. Observations": str(self.nobs)}

@@ -1,6 +1,6 @@
 """From the user's variables and options to the comparisons that define their effects."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from .. import arguments
 from ..errors import InputError
 from ..inference.estimands import Cause, Columns, Comparison, Setting
 from ..learners.data import Data
+from ..report.numbers import show
 from .arrays import Arrays
 
 STEP = 0.125  # either way, in units of the variable's spread
@@ -56,7 +57,7 @@ class UserVariable:
         return np.asarray(values, np.float64)
 
     def place(self, value: Any) -> tuple[Any, float]:
-        """A value that the user gave: as the data hold it, and as a level's position or a number."""
+        """A user's value: as the data hold it, and as a level's position or a number."""
         if self.discrete:
             places = {level: k for k, level in enumerate(self.distinct)}
             if isinstance(value, Hashable) and value in places:
@@ -153,9 +154,9 @@ class Comparisons:
         """The comparisons that make a variable's effects, each with its row of the table."""
         variable, row = self.variable(name), {"label": name, "variable": name, "step": np.nan}
         if contrast is not None:
-            if isinstance(contrast, str) or not np.iterable(contrast) or len(contrast) != 2:
+            if isinstance(contrast, str) or not isinstance(contrast, Sized) or len(contrast) != 2:
                 raise arguments.refuse(f"contrasts[{name!r}]", contrast, "a pair (x0, x1)")
-            pairs = {name: tuple(contrast)}
+            pairs = {name: tuple(np.array(contrast, object))}
         elif variable.categorical and len(variable.distinct) > 1:
             base, *others = variable.distinct
             pairs = {f"{name}[T.{show(level)}]": (base, level) for level in others}
@@ -168,7 +169,7 @@ class Comparisons:
                 else arguments.real("step", step, lambda v: v > 0, "above 0")
             )
             comparison = self.slope(name, step, times_value)
-            step = float(np.median(np.subtract(*(setting.value for setting in comparison)))) / 2
+            step = float(np.median(comparison[0].value - comparison[1].value)) / 2
             return [(row | {"change": f"slope, step +/-{step:.3g}", "step": step}, comparison)]
         return [
             (
@@ -218,7 +219,3 @@ class Comparisons:
         cells = {v: self.frame[v].array for v in needed} | changed
         frame = pd.DataFrame(cells, index=pd.RangeIndex(len(self.frame)), copy=False)
         return dict(zip(columns, self._arrays.evaluate(frame, columns), strict=True))
-
-
-def show(value: Any) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

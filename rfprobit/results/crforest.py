@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..report.numbers import number
-from .discrete import DiscreteForestResults
+from .discrete import DiscreteResults
 from .forest import ForestResults
 from .readings import Classes
 
@@ -21,10 +21,10 @@ class RegressionForestResults(ForestResults):
 
     def _facts(self) -> tuple[dict[str, str], dict[str, str]]:
         fit = {"R-squared (OOB)": f"{self.rsquared:.4f}", "RMSE (OOB)": number(self.oob_error)}
-        return self.model.facts(), fit
+        return self._with_forest_facts(self.model.facts(), fit)
 
 
-class ClassificationForestResults(DiscreteForestResults):
+class ClassificationForestResults(DiscreteResults, ForestResults):
     """A fitted classification forest. Whatever describes the estimation sample is out of bag."""
 
     _title = "Classification Forest Results"
@@ -41,8 +41,9 @@ class ClassificationForestResults(DiscreteForestResults):
         return self._reading.cost(self._fitted, self._data)
 
     def _facts(self) -> tuple[dict[str, str], dict[str, str]]:
-        return self.model.facts(), {
+        fit = {
             "Error rate (OOB)": f"{self.oob_error:.4f}",
             "Mean cost (OOB)": number(self.oob_cost),
             "Brier score (OOB)": f"{self.oob_loss:.4f}",
         }
+        return self._with_forest_facts(self.model.facts(), fit)

@@ -113,7 +113,7 @@ class TreeResults(Results):
             raise arguments.refuse(
                 "n_leaves", n_leaves, f"a size in the sequence, such as {nearest}"
             )
-        given = self._assessment, step, self._settings, self._forest.n_jobs
+        given = self._assessment, step, self._settings, self._learner.n_jobs
         return type(self)(self.model, self._reading, *given)
 
     @property
@@ -236,7 +236,7 @@ class TreeResults(Results):
 
     @cached_property
     def _fitted(self) -> np.ndarray:
-        return self._forest.predict(self._data.x)
+        return self._learner.predict(self._data.x)
 
     @cached_property
     def _numbers(self) -> np.ndarray:

@@ -1,21 +1,21 @@
-"""The fit statistics of statsmodels' discrete models, out of bag."""
+"""The fit statistics of statsmodels' discrete models, out of sample."""
 
 import numpy as np
 from scipy.special import xlogy
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..learners.forest import mean_over_predicted
-from .forest import ForestResults
+from ..learners.data import mean_over_predicted
+from .out_of_sample import OutOfSampleResults
 from .readings import Discrete
 
 
-class DiscreteForestResults(ForestResults):
+class DiscreteResults(OutOfSampleResults):
     _reading: Discrete
 
     @property
     def llf(self) -> float:
-        """The out-of-bag log-likelihood."""
+        """The out-of-sample log-likelihood."""
         loss = mean_over_predicted(self._reading.log_losses, self._fitted, self._data)
         return float(-loss * self._oob_weights.sum())
 
@@ -27,12 +27,12 @@ class DiscreteForestResults(ForestResults):
 
     @property
     def prsquared(self) -> float:
-        """McFadden's pseudo R-squared, out of bag."""
+        """McFadden's pseudo R-squared, out of sample."""
         return 1 - self.llf / (self.llnull or np.nan)
 
     @names_its_arguments
     def pred_table(self, threshold: float | None = None) -> np.ndarray:
-        """The rows with outcome i and out-of-bag prediction j, at [i, j].
+        """The rows with outcome i and out-of-sample prediction j, at [i, j].
 
         With two outcomes, `threshold` predicts the later where its probability is above that.
         """

@@ -74,7 +74,7 @@ class Effects:
 
     @property
     def details(self) -> pd.DataFrame:
-        """For each effect: its variable, the change measured, the step, overlap, rows and problem."""
+        """Each effect's variable, the change measured, its step, overlap, rows and problem."""
         return self._rows.copy()
 
     @names_its_arguments

@@ -1,11 +1,10 @@
 """What the results of every forest share."""
 
 import warnings
-from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,31 +15,29 @@ from ..engine.perturb import Score
 from ..inference import importance as importances
 from ..inference.counterfactual import ForestPredictions, enough_trees
 from ..inference.estimands import Cause, Estimates, Population
-from ..inference.forest_errors import TreeCount, count_trees, prediction_variance
+from ..inference.forest_errors import (
+    TreeCount,
+    count_trees,
+    effects_covariance,
+    prediction_variance,
+)
 from ..inference.jackknife import METHODS
 from ..inference.plugin import plug_in
-from ..learners.data import Data
-from ..learners.forest import Forest, mean_over_predicted
+from ..learners.data import Data, mean_over_predicted
+from ..learners.forest import Forest
 from ..learners.pilot import Trial
 from ..learners.tuning import TUNABLE, best_trial, measure
 from ..report.nodes import nodes_frame
-from ..report.numbers import fixed, number
 from .arrays import on_all_rows
-from .effects import Effects
+from .out_of_sample import OutOfSampleResults
 from .prediction import Predicted
 from .readings import Reading
-from .with_effects import ResultsWithEffects
-
-if TYPE_CHECKING:
-    from ..report.tables import Summary
-
-_LISTED_LEVELS = 30
 
 
-class ForestResults(ResultsWithEffects):
+class ForestResults(OutOfSampleResults):
     """A fitted forest. Whatever describes the estimation sample is out of bag."""
 
-    _title: str
+    _plug_in_errors = METHODS
 
     def __init__(
         self,
@@ -51,6 +48,7 @@ class ForestResults(ResultsWithEffects):
         validation: Data | None,
     ) -> None:
         super().__init__(model, reading, forest)
+        self._forest = forest
         self._tree_counts: dict[str, TreeCount] = {}
         self._trials = trials or ([measure(forest, self._data, validation)] if validation else [])
 
@@ -58,16 +56,6 @@ class ForestResults(ResultsWithEffects):
     def settings(self) -> dict[str, Any]:
         """The value used for each argument. Passed to `fit`, they give this forest again."""
         return asdict(self._forest.settings) | self._forest.target.settings
-
-    @property
-    def oob_loss(self) -> float:
-        """The mean out-of-bag loss, by which tuning chooses."""
-        return mean_over_predicted(self._forest.target.losses, self._fitted, self._data)
-
-    @property
-    def oob_error(self) -> float:
-        """The out-of-bag share of wrong classes, or root mean squared error."""
-        return self._reading.error(self._fitted, self._data)
 
     @property
     def tuning(self) -> pd.DataFrame:
@@ -162,66 +150,27 @@ class ForestResults(ResultsWithEffects):
         kinds = self._reading.interval_kinds
         which = arguments.one_of("which", which or next(iter(kinds)), kinds)
         outputs, link = kinds[which]
-        forest, data, fitted = self._forest, self._data, self._forest.settings.n_trees
-        count = (
-            self._tree_count(se)
-            if n_trees is None
-            else TreeCount(arguments.whole("n_trees", n_trees, max(fitted, 2), 10**6), False)
-        )
-        if exog is None:
-            x, rows, index = data.x, np.arange(data.n_rows), self._sample.index
-            means, complete = self._fitted.copy(), np.ones(data.n_rows, bool)
-            in_mean = sum(forest.map_leaves(lambda _, found: (found >= 0).sum(axis=0), data, True))
-            n_fitted = np.where(in_mean, in_mean, np.nan)[:, None]
+        fitted = self._forest.settings.n_trees
+        if n_trees is None:
+            count = self._tree_count(se)
         else:
-            (x, complete, index), rows = self._arrays.new_rows(exog), None
-            means, n_fitted = on_all_rows(forest.predict(x), complete), np.array(fitted)
-        variance = prediction_variance(forest, data, x, rows, outputs, se, count.n_trees)
-        errors = np.sqrt(variance.positive + variance.between_trees / n_fitted)
-        result = Predicted(
-            self._reading.predict(means, index, which),
-            on_all_rows(variance.raw, complete),
-            se,
-            *count,
-            means[:, outputs],
-            on_all_rows(errors, complete),
-            link,
-            self._sample.outcome.classes is not None and which != "linear",
-            self._df,
+            count = TreeCount(arguments.whole("n_trees", n_trees, max(fitted, 2), 10**6), False)
+        x, complete, index, means = self._predict(exog)
+        given = self._forest, self._data, x, np.arange(self.nobs) if exog is None else None
+        variance = prediction_variance(*given, outputs, se, count.n_trees)
+        in_mean = self._forest.trees_left_out(self._data)[:, None] if exog is None else fitted
+        errors = np.sqrt(variance.positive + variance.between_trees / in_mean)
+        note = (
+            f"Standard errors by the {METHODS[se]} on {count.n_trees:,} trees. Intervals are for "
+            "the forest's expected prediction: they leave out its smoothing bias."
         )
         if count.capped:
-            warnings.warn(result.note, stacklevel=3)
-        return result
-
-    @names_its_arguments
-    def summary(self, effects: bool = True, alpha: float = 0.05) -> "Summary":
-        """The settings and the out-of-bag fit, over each variable's importance and effects."""
-        from ..report import tables  # statsmodels is slow to import, and only this needs it
-
-        facts, fit = self._facts()
-        top = tables.facts_table(
-            self._title,
-            {"Dep. Variable": self._sample.outcome.name, **facts, **self._setting_facts()},
-            {**self._sample_facts(), **fit, **self._sampling_facts()},
-        )
-        meaning = (
-            f"the rise in a tree's OOB {self._reading.loss_name} when the variable is permuted"
-        )
-        if arguments.flag("effects", effects):
-            header, rows, notes = self._effect_rows(alpha)
-            notes.insert(
-                0, f"OOB: out of bag. imp.: importance, {meaning}, relative to the largest."
-            )
-        else:
-            header = ["", "importance", "std err", "relative"]
-            rows = [
-                [name, number(mean), number(se), fixed(relative)]
-                for name, mean, se, relative in self._importance.itertuples()
-            ]
-            notes = [f"OOB: out of bag. Importance is {meaning}. {self._importance.attrs['note']}"]
-        if n_unseen := int(np.isnan(self._fitted[:, 0]).sum()):
-            notes.append(f"OOB figures leave out {n_unseen:,} rows that every tree drew.")
-        return tables.Summary([top, tables.Table(rows, header)], notes)
+            note += " The cap on trees was reached, so they are conservative."
+            warnings.warn(note, stacklevel=3)
+        is_probability = self._sample.outcome.classes is not None and which != "linear"
+        spread = means[:, outputs], on_all_rows(errors, complete), link, is_probability, self._df
+        predicted = self._reading.predict(means, index, which)
+        return Predicted(predicted, note, on_all_rows(variance.raw, complete), *spread, *count)
 
     def __repr__(self) -> str:
         return self._describe(f"{self._forest.settings.n_trees:,} trees")
@@ -241,46 +190,6 @@ class ForestResults(ResultsWithEffects):
             found, "the randomness of the trees and of the rows that test them"
         )
 
-    def _importance_frame(self, found: importances.Importance, covers: str) -> pd.DataFrame:
-        largest = found.mean.max() if found.mean.max() > 0 else np.nan
-        columns = {"importance": found.mean, "se": found.se, "relative": found.mean / largest}
-        frame = pd.DataFrame(columns, index=list(self._arrays.readers))
-        frame.attrs["note"] = (
-            f"Its standard error covers {covers}, but not refitting on a new sample."
-        )
-        return frame
-
-    @cached_property
-    def _summary_effects(self) -> Effects | None:
-        """Those of every variable that has few enough levels to list."""
-        columns = self._arrays.columns
-        names = [
-            name
-            for name, readers in self._arrays.readers.items()
-            if all(len(columns[j].levels or ()) <= _LISTED_LEVELS for j in readers)
-        ]
-        return self.get_margeff(variables=names) if names else None
-
-    def _effect_rows(self, alpha: float) -> tuple[list[str], list[list[str]], list[str]]:
-        effects = self._summary_effects
-        header, cells = effects.table(alpha) if effects else ([], [])
-        listed: dict[str, list[list[str]]] = {name: [] for name in self._arrays.readers}
-        for name, label, row in (
-            zip(effects.details.variable, effects.labels, cells, strict=True) if effects else ()
-        ):
-            listed[name].append([label, *row, ""])
-        notes = effects.notes if effects else []
-        if unlisted := [name for name, own in listed.items() if not own]:
-            notes.append(
-                f"For the effects of the many levels of {', '.join(unlisted)}, use get_margeff."
-            )
-        rows = []
-        for name, own in listed.items():
-            own = own or [[name, *[""] * len(header), ""]]
-            own[0][-1] = fixed(self._importance.relative[name], 2)
-            rows += own
-        return ["", *header, "imp."], rows, notes
-
     def _tree_count(self, method: str) -> TreeCount:
         if method not in self._tree_counts:
             outputs = [response.output for response in self._reading.responses(self._data.y)]
@@ -299,17 +208,16 @@ class ForestResults(ResultsWithEffects):
         return gains
 
     def _plug_in(
-        self, rows: Data, causes: list[Cause], population: Population, jackknife: str
+        self, rows: Data, causes: list[Cause], population: Population, method: str
     ) -> Estimates:
-        responses, n_trees = (
-            self._reading.responses(self._data.y),
-            self._tree_count(jackknife).n_trees,
-        )
+        forest, responses = self._forest, self._reading.responses(self._data.y)
+        n_trees = self._tree_count(method).n_trees
         if rows is self._data:  # an average over the sample is far less noisy than one prediction
-            n_trees = max(self._forest.settings.n_trees, n_trees // 4)
-        return plug_in(
-            self._forest, self._data, rows, responses, causes, population, jackknife, n_trees
-        )
+            n_trees = max(forest.settings.n_trees, n_trees // 4)
+        outputs = [response.output for response in responses]
+        covariance = partial(effects_covariance, forest, self._data, rows, outputs, method, n_trees)
+        predictions = ForestPredictions(forest, rows, out_of_bag=False)
+        return plug_in(predictions, covariance, rows, responses, causes, population)
 
     def _curves(self, data: Data, out_of_bag: bool) -> tuple[list[float], list[float]]:
         losses, errors = [], []
@@ -321,27 +229,20 @@ class ForestResults(ResultsWithEffects):
     def _varies(self, name: str) -> bool:
         return self.tuning[name].nunique(dropna=False) > 1
 
-    def _setting_facts(self) -> dict[str, str]:
-        """The settings that matter, with those that tuning chose marked."""
+    def _with_forest_facts(
+        self, model: dict[str, str], fit: dict[str, str]
+    ) -> tuple[dict[str, str], dict[str, str]]:
+        """Adds the settings that matter, with those that tuning chose marked."""
         settings = self._forest.settings
-        facts = {
+        tuned = {
             name: str(value) + " (tuned)" * self._varies(name)
             for name in TUNABLE
             if (value := getattr(settings, name)) is not None or self._varies(name)
         }
-        if settings.minleaf > 1:
-            facts["minleaf"] = str(settings.minleaf)
-        if settings.rsplitting:
-            facts["rsplitting"] = f"{settings.rsplitting:g}"
-        if settings.max_bins:
-            facts["max_bins"] = str(settings.max_bins)
-        return facts
-
-    def _sampling_facts(self) -> dict[str, str]:
-        settings = self._forest.settings
+        usual = {"minleaf": 1, "rsplitting": None, "max_bins": None}
+        others = {name: f"{v:g}" for name in usual if (v := getattr(settings, name)) != usual[name]}
         sampling = "bootstrap" if settings.rsampling == 1 else f"{settings.rsampling:g} subsample"
-        return {"No. Trees": str(settings.n_trees), "Sampling": sampling, "Seed": str(self.seed)}
-
-    @abstractmethod
-    def _facts(self) -> tuple[dict[str, str], dict[str, str]]:
-        """The summary's rows on the model, and on its fit."""
+        return model | tuned | others, fit | {
+            "No. Trees": str(settings.n_trees),
+            "Sampling": sampling,
+        }

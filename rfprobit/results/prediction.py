@@ -9,38 +9,39 @@ from .. import arguments
 from ..arguments import names_its_arguments
 from ..engine.links import LINKS
 from ..inference.intervals import critical_value
-from ..inference.jackknife import METHODS
 from .readings import Prediction
 
 
 @dataclass(frozen=True, repr=False)
 class Predicted:
-    """Predictions, and intervals for the forest's expected prediction.
+    """Predictions, and intervals for the estimator's expected prediction.
 
-    The intervals leave out the forest's smoothing bias, so they are not for the true mean.
+    The intervals leave out smoothing bias, so they are not for the true mean.
 
     Attributes
     ----------
     predicted : Series or DataFrame
         Equal to `predict`.
+    note : str
+        What the intervals are for.
     raw_variance : ndarray
-        The jackknife formula's value for each row and output, before it is made positive.
+        The variance formula's value for each row and output, before any adjustment.
     n_trees : int
-        The trees behind the standard errors.
+        The trees behind a forest's standard errors.
     conservative : bool
         Whether the cap on trees left so much Monte Carlo noise that the errors are too large.
     """
 
     predicted: Prediction
+    note: str
     raw_variance: np.ndarray
-    method: str
-    n_trees: int
-    conservative: bool
-    _outputs: np.ndarray  # what was jackknifed: the index, if there is a link
+    _outputs: np.ndarray  # what `_se` is of: the index, if there is a link
     _se: np.ndarray
     _link: str | None
     _is_probability: bool
     _df: float
+    n_trees: int = 0
+    conservative: bool = False
 
     @property
     def se(self) -> Prediction:
@@ -53,7 +54,7 @@ class Predicted:
 
     @names_its_arguments
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
-        """`predicted`, `se`, `ci_lower` and `ci_upper`; for classes, each with a column a class."""
+        """`predicted`, `se`, `ci_lower` and `ci_upper`; for classes, by class."""
         margin = critical_value(arguments.proper_share("alpha", alpha), self._df) * self._se
         columns = {"predicted": self.predicted, "se": self.se}
         for name, end in (
@@ -66,16 +67,6 @@ class Predicted:
         frame = frame.set_axis(self.predicted.index)
         frame.attrs["note"] = self.note
         return frame
-
-    @property
-    def note(self) -> str:
-        """What the intervals are for."""
-        return (
-            f"Standard errors by the {METHODS[self.method]} on {self.n_trees:,} trees. Intervals are "
-            "for the forest's expected prediction: they leave out its smoothing bias."
-            + " The cap on trees was reached, so they are conservative."
-            * self.conservative
-        )
 
     def __repr__(self) -> str:
         return f"{self.summary_frame()}\n{self.note}"

@@ -12,16 +12,15 @@ from ..design import Outcome
 from ..engine.links import LINKS
 from ..inference.accuracy import area_under_curve
 from ..inference.estimands import Response
-from ..learners.binary_choice import BinaryChoice
 from ..learners.classification import Classification
-from ..learners.data import Data
-from ..learners.forest import mean_over_predicted
+from ..learners.data import Data, mean_over_predicted
 from ..learners.regression import Regression
 
 Prediction: TypeAlias = pd.Series | pd.DataFrame
 
 
 class Reading(ABC):
+    target: Any
     loss_name: str
 
     @property
@@ -85,7 +84,6 @@ class Numbers(Reading):
 
 
 class Discrete(Reading):
-    target: Any
     outcome: Outcome
 
     @abstractmethod
@@ -120,7 +118,7 @@ class Discrete(Reading):
 
 @dataclass(frozen=True)
 class Choices(Discrete):
-    target: BinaryChoice
+    target: Any  # an Index
     outcome: Outcome
 
     loss_name = "log loss"

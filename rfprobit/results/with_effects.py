@@ -15,7 +15,6 @@ from ..engine.threads import serial_blas
 from ..errors import InputError
 from ..inference.debias import Debiaser, summing_to
 from ..inference.estimands import Cause, Comparison, Estimates, Population, Predictions
-from ..inference.jackknife import METHODS as JACKKNIVES
 from ..learners.data import Data
 from .base import Results
 from .causes import Comparisons
@@ -25,6 +24,8 @@ _GRID_POINTS = 20
 
 
 class ResultsWithEffects(Results):
+    _plug_in_errors: Mapping[str, str]  # the ways to get them, the default first, with their names
+
     @names_its_arguments
     def get_margeff(
         self,
@@ -65,11 +66,11 @@ class ResultsWithEffects(Results):
         debias : "auto" or bool
             "auto" corrects every effect that averages over the sample. False is the plug-in.
         se : {"jab", "ij"}, optional
-            The jackknife for a plug-in.
+            A forest's jackknife for a plug-in.
         """
         arguments.one_of("at", at, ("overall", "mean", "median", "zero"))
         arguments.one_of("method", method, METHODS)
-        jackknife = self._jackknife(at, debias, se, by, trim)
+        errors = self._errors(at, debias, se, by, trim)
         maker = Comparisons(self._arrays, at, atexog)
         names = (
             self._arrays.readers
@@ -94,16 +95,23 @@ class ResultsWithEffects(Results):
             else arguments.real("trim", trim, lambda v: 0 <= v < 0.5, "from 0 to below 0.5")
         )
         population = Population(list(groups.values()), method.startswith("ey"), trim)
-        estimates = self._estimate(maker, causes, population, jackknife, total=0.0)
+        estimates = self._estimate(maker, causes, population, errors, total=0.0)
         facts = {"Dep. Variable": self._sample.outcome.name, "Method": method, "At": at}
-        facts |= {"Estimator": "plug-in" if jackknife else "debiased", **self._sample_facts()}
+        facts |= {"Estimator": "plug-in" if errors else "debiased", **self._sample_facts()}
         facts |= {f"At {name}": str(value) for name, value in (atexog or {}).items()}
         facts |= {"Trim": f"{trim:g}"} if trim else {}
         by_name = by if isinstance(by, str) else getattr(by, "name", None) or "group"
         table = self._spread(
             pd.DataFrame(rows).set_index("label").rename_axis(None), {by_name: list(groups)}
         )
-        return Effects(estimates, table, self._df, method, facts, [_describe(jackknife)])
+        return Effects(
+            estimates,
+            table,
+            self._df,
+            method,
+            facts,
+            [_describe(self._plug_in_errors.get(errors or ""))],
+        )
 
     @names_its_arguments
     def partial_dependence(
@@ -120,8 +128,8 @@ class ResultsWithEffects(Results):
         `debias` and `se` are as in `get_margeff`. The columns are `predicted`, `se`, `ci_lower`
         and `ci_upper`; with more than two classes there is a row for each value and class.
         """
-        jackknife, maker = (
-            self._jackknife("overall", debias, se),
+        errors, maker = (
+            self._errors("overall", debias, se),
             Comparisons(self._arrays, "overall", None),
         )
         if grid is None or np.ndim(grid) == 0:
@@ -133,10 +141,17 @@ class ResultsWithEffects(Results):
         comparisons: list[Comparison] = [[maker.at(variable, value)] for value in grid]
         population = Population([np.ones(self.nobs, bool)])
         estimates = self._estimate(
-            maker, [maker.cause(variable, comparisons)], population, jackknife, total=1.0
+            maker, [maker.cause(variable, comparisons)], population, errors, total=1.0
         )
         rows = self._spread(pd.DataFrame(index=pd.Index(grid, name=variable)), {})
-        effects = Effects(estimates, rows, self._df, "dydx", {}, [_describe(jackknife)])
+        effects = Effects(
+            estimates,
+            rows,
+            self._df,
+            "dydx",
+            {},
+            [_describe(self._plug_in_errors.get(errors or ""))],
+        )
         frame = (
             effects.summary_frame(alpha)
             .iloc[:, [0, 1, 4, 5]]
@@ -150,21 +165,21 @@ class ResultsWithEffects(Results):
     def _df(self) -> float:
         return np.inf if self._data.groups is None else self._data.n_units - 1
 
-    def _jackknife(
+    def _errors(
         self, at: str, debias: Any, se: str | None, by: Any = None, trim: Any = None
     ) -> str | None:
-        """The jackknife for a plug-in; None for debiased effects."""
-        arguments.one_of("se", se, (None, *JACKKNIVES))
+        """The kind of standard error for a plug-in; None for debiased effects."""
+        arguments.one_of("se", se, (None, *self._plug_in_errors))
         debias = at == "overall" if arguments.is_auto(debias) else arguments.flag("debias", debias)
         if at != "overall" and (debias or by is not None):
             raise InputError(
-                f'An effect at one point has no debiasing and no subgroups: at={at!r} must be "overall".'
+                f"Effects at one point, as with at={at!r}, have no debiasing and no subgroups."
             )
         if debias and se is not None:
             raise InputError("se applies to the plug-in: pass debias=False with it.")
         if not debias and trim is not None:
             raise InputError("trim applies to debiased effects over the whole sample.")
-        return None if debias else se or "jab"
+        return None if debias else se or next(iter(self._plug_in_errors))
 
     def _subgroups(self, by: Any) -> dict[Any, np.ndarray]:
         if isinstance(by, str) and by not in self._arrays.readers:
@@ -177,7 +192,7 @@ class ResultsWithEffects(Results):
         codes, groups = pd.factorize(labels, sort=True)
         if not 0 < len(groups) <= 100:
             raise InputError(
-                f"by gives {len(groups):,} subgroups, and may give 100. Group its values, as with pd.cut."
+                f"by gives {len(groups):,} subgroups, and may give 100. Try pd.cut on it."
             )
         return {group: codes == k for k, group in enumerate(groups)}
 
@@ -198,11 +213,11 @@ class ResultsWithEffects(Results):
         maker: Comparisons,
         causes: list[Cause],
         population: Population,
-        jackknife: str | None,
+        errors: str | None,
         total: float,
     ) -> Estimates:
-        if jackknife:
-            return self._plug_in(maker.rows(), causes, population, jackknife)
+        if errors:
+            return self._plug_in(maker.rows(), causes, population, errors)
         with serial_blas():
             estimates = self._debiaser.estimate(causes, population)
         n_responses = len(self._debiaser.responses)
@@ -219,7 +234,7 @@ class ResultsWithEffects(Results):
             self._reading.responses(self._data.y),
             self._column_importance,
         )
-        return Debiaser(self._data, *learner, self.seed, self._forest.n_jobs)
+        return Debiaser(self._data, *learner, self.seed, self._learner.n_jobs)
 
     def __getstate__(self) -> dict[str, Any]:
         """The debiaser is large, and is made again when it is needed."""
@@ -234,7 +249,7 @@ class ResultsWithEffects(Results):
 
     @abstractmethod
     def _plug_in(
-        self, rows: Data, causes: list[Cause], population: Population, jackknife: str
+        self, rows: Data, causes: list[Cause], population: Population, errors: str
     ) -> Estimates: ...
 
 
@@ -246,11 +261,11 @@ def _by_variable(name: str, values: Any, maker: Comparisons) -> Mapping[str, Any
     return values or {}
 
 
-def _describe(jackknife: str | None) -> str:
-    if jackknife:
+def _describe(plug_in_errors: str | None) -> str:
+    if plug_in_errors:
         return (
-            f"Plug-in estimates, with standard errors by the {JACKKNIVES[jackknife]}. Intervals are "
-            "for the forest's expected estimate, whose effects are shrunk towards zero."
+            f"Plug-in estimates, with standard errors by the {plug_in_errors}. Intervals are "
+            "for the estimator's expected value, whose effects are shrunk towards zero."
         )
     return (
         "Effects are debiased from out-of-sample predictions, with standard errors from the "

@@ -89,7 +89,7 @@ def test_a_rows_error_does_not_depend_on_the_other_rows(data, new, method, monke
         and not together.conservative
         and "smoothing bias" in frame.attrs["note"]
     )
-    assert (frame.se > 0).all() and (0 < frame.ci_lower).all() and (frame.ci_upper < 1).all()
+    assert (frame.se > 0).all() and (frame.ci_lower > 0).all() and (frame.ci_upper < 1).all()
     monkeypatch.setattr(jackknife, "_CELLS", 5000)
     monkeypatch.setattr(jackknife, "_COUNT_BYTES", 50_000)
     monkeypatch.setattr(forest_errors, "_MOST_VALUES", 2000)

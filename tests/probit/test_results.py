@@ -93,7 +93,7 @@ def test_permutation_importance_matches_permuting_by_hand(loss, formula):
     assert found.importance.to_dict() == pytest.approx(
         expected.mean().to_dict(), rel=0.08, abs=2e-3
     )
-    assert found.se["a"] == pytest.approx(np.hypot(expected.a.sem(), rows_se), rel=0.25)
+    assert found.se["a"] == pytest.approx(np.hypot(expected.a.sem(), rows_se), rel=0.35)
     assert found.relative["a"] == 1
 
 

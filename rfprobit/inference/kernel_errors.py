@@ -1,0 +1,68 @@
+"""A kernel fit's out-of-fold predictions, and its standard errors by the sandwich formula."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..engine.links import Link, curve
+from ..learners.data import Data
+from ..learners.kernel import KernelFit
+from .estimands import Columns
+from .plugin import Term
+
+
+def _changed(x: np.ndarray, columns: Columns) -> np.ndarray:
+    return np.array([columns.get(j, values) for j, values in enumerate(x)])
+
+
+class KernelPredictions:
+    def __init__(self, fit: KernelFit, rows: Data, out_of_fold: bool) -> None:
+        self._predict, self._x = fit.out_of_fold if out_of_fold else fit.predict, rows.x
+        self.outputs = self._predict(rows.x)
+
+    def under(self, columns: Columns) -> np.ndarray:
+        return self._predict(_changed(self._x, columns))
+
+
+class Sandwich:
+    """The sampling variance of the penalised estimate, at the chosen bandwidth and penalty."""
+
+    def __init__(self, fit: KernelFit, data: Data, link: Link) -> None:
+        self._fit, self._data, self._link = fit, data, link
+
+    @cached_property
+    def _covariance(self) -> np.ndarray:
+        fit, data = self._fit, self._data
+        middle = np.zeros_like(fit.information)
+        for rows in fit.folds:  # which hold whole clusters
+            features = fit.basis.features(data.x[:, rows])
+            at = curve(self._link, features @ fit.params)
+            # Out-of-fold residuals, as the fit has absorbed part of its own.
+            residuals = data.y[rows] - self._link.cdf(self._held_out[rows])
+            labels, unit = np.unique(data.units[rows], return_inverse=True)
+            scores = np.zeros((len(labels), len(middle)))
+            np.add.at(scores, unit, features * (data.weights[rows] * at.gain * residuals)[:, None])
+            middle += scores.T @ scores
+        bread = np.linalg.inv(fit.information)
+        return bread @ middle @ bread
+
+    @cached_property
+    def _held_out(self) -> np.ndarray:
+        return self._fit.out_of_fold(self._data.x)[:, 0]
+
+    def index_variance(self, x: np.ndarray) -> np.ndarray:
+        basis = self._fit.basis
+        parts = (basis.features(x[:, rows]) for rows in basis.chunks(x.shape[1]))
+        variances = [np.einsum("ik,ik->i", part @ self._covariance, part) for part in parts]
+        return np.concatenate([np.empty(0), *variances])[:, None]
+
+    def effects_covariance(
+        self, x: np.ndarray, terms: Sequence[Term], n_effects: int
+    ) -> np.ndarray:
+        basis, gradient = self._fit.basis, np.zeros((n_effects, len(self._fit.params)))
+        for columns, effects, pulls in terms:
+            changed = _changed(x, columns)
+            for rows in basis.chunks(x.shape[1]):
+                gradient[effects] += pulls[:, rows, 0] @ basis.features(changed[:, rows])
+        return gradient @ self._covariance @ gradient.T

@@ -1,0 +1,182 @@
+"""A penalised binary choice model on a Gaussian kernel, after Yan (2023).
+
+The index is a constant plus a function in the kernel's Hilbert space, whose squared norm is
+penalised. It is expanded on a sample of landmark rows (the Nystrom basis), so that time and
+memory are linear in the rows.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..engine.links import Link, curve
+from ..engine.threads import in_order, spans, threads_worth
+from .data import Data
+
+N_FOLDS = 10
+_CELLS = 500_000  # of the kernel matrix, worked on at once
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """A constant, and functions that are orthonormal in the kernel's space."""
+
+    landmarks: np.ndarray  # [column, landmark]
+    scale: np.ndarray  # each column's standard deviation
+    nominal: np.ndarray
+    bandwidth: float
+
+    def kernel(self, x: np.ndarray) -> np.ndarray:
+        """[row, landmark]. Two different levels are as far apart as two random rows are in a number."""
+        numeric = ~self.nominal
+        origin, scale = self.landmarks[numeric, :1], self.scale[numeric, None] * self.bandwidth
+        a, b = (x[numeric] - origin) / scale, (self.landmarks[numeric] - origin) / scale
+        exponent = a.T @ b
+        exponent -= np.einsum("ji,ji->i", a, a)[:, None] / 2
+        exponent -= np.einsum("ji,ji->i", b, b) / 2
+        for j in np.flatnonzero(self.nominal):
+            exponent -= (x[j][:, None] != self.landmarks[j]) / self.bandwidth**2
+        return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
+
+    @cached_property
+    def rotation(self) -> np.ndarray:
+        """From the kernel's columns to the basis, without directions that are lost in rounding."""
+        sizes, directions = np.linalg.eigh(self.kernel(self.landmarks))
+        kept = sizes > 1e-11 * sizes[-1]
+        return directions[:, kept] / np.sqrt(sizes[kept])
+
+    def features(self, x: np.ndarray) -> np.ndarray:
+        out = np.ones((x.shape[1], 1 + self.rotation.shape[1]))
+        for rows in self.chunks(x.shape[1]):
+            out[rows, 1:] = self.kernel(x[:, rows]) @ self.rotation
+        return out
+
+    def index(self, x: np.ndarray, params: np.ndarray) -> np.ndarray:
+        heights = self.rotation @ params[1:]
+        parts = [self.kernel(x[:, rows]) @ heights for rows in self.chunks(x.shape[1])]
+        return params[0] + np.concatenate([np.empty(0), *parts])
+
+    def chunks(self, n_rows: int) -> list[slice]:
+        return spans(n_rows, 1 + n_rows * self.landmarks.shape[1] // _CELLS)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelFit:
+    basis: Basis
+    penalty: float
+    params: np.ndarray
+    information: np.ndarray  # with the penalty's
+    folds: Sequence[np.ndarray]  # the rows of each
+    fold_params: np.ndarray  # without each fold
+    loss: float  # out of fold
+    seed: int
+    n_jobs: int
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self.basis.index(x, self.params)[:, None]
+
+    def out_of_fold(self, x: np.ndarray) -> np.ndarray:
+        """The index of the sample's rows, perhaps changed, each from the fit without its fold."""
+        outputs = np.empty((x.shape[1], 1))
+        for rows, params in zip(self.folds, self.fold_params, strict=True):
+            outputs[rows, 0] = self.basis.index(x[:, rows], params)
+        return outputs
+
+
+class _Fold(NamedTuple):
+    features: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+
+
+class KernelProblem:
+    """One sample, with its landmarks and its folds of whole clusters."""
+
+    def __init__(self, data: Data, link: Link, rank: int, seed: int, n_jobs: int) -> None:
+        self._data, self._link, self._seed, self._n_jobs = data, link, seed, n_jobs
+        rng = np.random.default_rng(seed)
+        self._landmarks = data.x[:, rng.choice(data.n_rows, min(rank, data.n_rows), replace=False)]
+        fold = (rng.permutation(data.n_units) % N_FOLDS)[data.units]
+        self._rows = [np.flatnonzero(fold == k) for k in range(min(N_FOLDS, data.n_units))]
+        span = np.where(np.ptp(data.x, axis=1) > 0, np.ptp(data.x, axis=1), np.inf)
+        self._scale = np.where(
+            np.isinf(span), 1, (data.x / span[:, None]).std(axis=1) * span.clip(max=1e308)
+        )
+        self._threads = threads_worth(n_jobs, data.n_rows * self._landmarks.shape[1] ** 2 / 100)
+
+    def at_bandwidth(self, bandwidth: float) -> Callable[[float], KernelFit]:
+        """A function from the penalty to its fit. Each fit starts from the one before."""
+        data = self._data
+        basis = Basis(self._landmarks, self._scale, data.n_levels > 0, bandwidth)
+        params = np.zeros(1 + basis.rotation.shape[1])
+        params[0] = self._link.quantile(np.average(data.y, weights=data.weights))
+
+        def fold(rows: np.ndarray) -> _Fold:
+            return _Fold(basis.features(data.x[:, rows]), data.y[rows], data.weights[rows])
+
+        folds = list(in_order(fold, self._rows, self._threads))
+
+        def fit(penalty: float) -> KernelFit:
+            nonlocal params
+            found = self._fit(basis, folds, penalty, params)
+            params = found.params
+            return found
+
+        return fit
+
+    def _fit(
+        self, basis: Basis, folds: Sequence[_Fold], penalty: float, params: np.ndarray
+    ) -> KernelFit:
+        """Fisher scoring. One more step without each fold then stands in for refitting without it."""
+        ridge = np.append(1e-6, np.full(len(params) - 1, 2 * penalty))
+
+        def objective(params: np.ndarray) -> float:
+            return sum(self._loss(fold, params) for fold in folds) + ridge @ params**2 / 2
+
+        for _ in range(50):
+            squares, scores = zip(
+                *in_order(partial(self._moments, params), folds, self._threads),
+                strict=True,
+            )
+            information, score = (
+                np.sum(squares, axis=0) + np.diag(ridge),
+                np.sum(scores, axis=0) - ridge * params,
+            )
+            step = np.linalg.solve(information, score)
+            if (
+                step @ score < 0.5
+            ):  # the likelihood is then so near quadratic that this step ends it
+                break
+            before = objective(params)
+            while objective(params + step) > before:
+                step /= 2
+            params = params + step
+
+        def without(k: int) -> np.ndarray:
+            return params + np.linalg.solve(information - squares[k], score - scores[k])
+
+        fold_params = np.array(list(in_order(without, range(len(folds)), self._threads)))
+        loss = sum(map(self._loss, folds, fold_params)) / self._data.n_rows
+        best = params + step
+        return KernelFit(
+            basis,
+            penalty,
+            best,
+            information,
+            self._rows,
+            fold_params,
+            loss,
+            self._seed,
+            self._n_jobs,
+        )
+
+    def _moments(self, params: np.ndarray, fold: _Fold) -> tuple[np.ndarray, np.ndarray]:
+        at = curve(self._link, fold.features @ params)
+        scaled = fold.features * np.sqrt(fold.weights * at.slope * at.gain)[:, None]
+        return scaled.T @ scaled, (fold.weights * at.gain * (fold.y - at.mean)) @ fold.features
+
+    def _loss(self, fold: _Fold, params: np.ndarray) -> float:
+        return float(fold.weights @ self._link.losses(fold.features @ params, fold.y))

@@ -1,0 +1,66 @@
+"""Choosing the kernel's bandwidth and penalty by out-of-fold loss."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from .kernel import KernelFit, KernelProblem
+
+_BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS = 1.5, 4
+_PENALTY_STEP, _MOST_PENALTY_STEPS = 3.0, 8
+_USUAL_PENALTY = 0.3
+
+
+class KernelTrial(NamedTuple):
+    bandwidth: float
+    penalty: float
+    oob_loss: float
+
+
+def tune_kernel(
+    problem: KernelProblem,
+    n_columns: int,
+    bandwidths: Sequence[float] | None,
+    penalties: Sequence[float] | None,
+) -> tuple[KernelFit, list[KernelTrial]]:
+    """Each of `bandwidths` and `penalties` is a list to try in full, or None for a search."""
+    trials: list[KernelTrial] = []
+
+    def at_bandwidth(bandwidth: float) -> KernelFit:
+        solve = problem.at_bandwidth(bandwidth)
+
+        def at_penalty(penalty: float) -> KernelFit:
+            fit = solve(penalty)
+            trials.append(KernelTrial(bandwidth, penalty, fit.loss))
+            return fit
+
+        start = _USUAL_PENALTY
+        if trials:  # a wider kernel needs larger coefficients for the same curve
+            best = min(trials, key=lambda trial: trial.oob_loss)
+            start = best.penalty * (best.bandwidth / bandwidth) ** 3
+        return _search(at_penalty, penalties, start, 1 / _PENALTY_STEP, _MOST_PENALTY_STEPS)
+
+    return _search(
+        at_bandwidth, bandwidths, n_columns**0.5, _BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS
+    ), trials
+
+
+def _search(
+    fit: Callable[[float], KernelFit],
+    listed: Sequence[float] | None,
+    start: float,
+    factor: float,
+    most: int,
+) -> KernelFit:
+    """The best of `listed`; or else step by `factor` while that helps, or else the other way."""
+    if listed is not None:
+        return min(map(fit, listed), key=lambda found: found.loss)
+    best = first = fit(start)
+    for ratio in (factor, 1 / factor):
+        for step in range(1, most + 1):
+            found = fit(start * ratio**step)
+            if not found.loss < best.loss:
+                break
+            best = found
+        if best is not first:
+            break
+    return best

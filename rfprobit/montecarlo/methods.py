@@ -1,0 +1,99 @@
+"""The estimators of Zhang (2024), and reading any estimator's fit."""
+
+from collections.abc import Callable
+from functools import partial
+from math import isqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from ..errors import InputError
+from ..models.crtrees import CRTrees
+from ..models.kernel import KernelProbit
+from ..models.rfprobit import RFProbit
+from ..results.base import Results
+from ..results.binary_choice import BinaryChoiceResults
+
+# From the outcome, the covariates and a seed to a fit: see `read_fit`.
+Method = Callable[[pd.Series, pd.DataFrame, int], Any]
+N_TREES = 200
+
+
+class Fit(NamedTuple):
+    probability: Callable[[pd.DataFrame], Any]
+    linear: Callable[[pd.DataFrame], Any] | None  # the index
+    effects: Callable[[list[str]], pd.DataFrame] | None  # a summary_frame, by variable
+
+
+def read_fit(fitted: Any) -> Fit:
+    """Takes our results, statsmodels', a scikit-learn classifier, or a function to probabilities."""
+    if isinstance(fitted, Fit):
+        return fitted
+    if isinstance(fitted, Results):
+        is_probit = isinstance(fitted, BinaryChoiceResults) and fitted.model.link == "probit"
+        probability = partial(fitted.predict, which="mean")
+        index = partial(fitted.predict, which="linear") if is_probit else _quantile_of(probability)
+        margeff = getattr(fitted, "get_margeff", None)
+        return Fit(
+            probability, index, margeff and (lambda names: margeff(variables=names).summary_frame())
+        )
+    if hasattr(fitted, "predict_proba"):
+        return read_fit(lambda x: fitted.predict_proba(x)[:, 1])
+    probability = getattr(fitted, "predict", fitted)
+    if not callable(probability):
+        raise InputError("An estimator must return a fitted model, or a function to probabilities.")
+    effects = partial(_statsmodels_effects, fitted) if hasattr(fitted, "get_margeff") else None
+    return Fit(probability, _quantile_of(probability), effects)
+
+
+def _quantile_of(probability: Callable[[pd.DataFrame], Any]) -> Callable[[pd.DataFrame], Any]:
+    return lambda x: ndtri(np.asarray(probability(x), np.float64))
+
+
+def _statsmodels_effects(fitted: Any, names: list[str]) -> pd.DataFrame:
+    return fitted.get_margeff(dummy=True).summary_frame()
+
+
+def _probit(y: pd.Series, x: pd.DataFrame, seed: int, constant: bool) -> Fit:
+    from statsmodels.discrete.discrete_model import Probit  # slow to import
+
+    terms = pd.get_dummies(x, drop_first=True).columns
+
+    def columns(rows: pd.DataFrame) -> pd.DataFrame:
+        numbers = pd.get_dummies(rows).reindex(columns=terms, fill_value=0).astype(float)
+        return numbers.assign(Intercept=1.0) if constant else numbers
+
+    fitted = Probit(y, columns(x)).fit(disp=0)
+
+    def index(rows: pd.DataFrame) -> np.ndarray:
+        return np.asarray(columns(rows) @ fitted.params)
+
+    return Fit(lambda rows: ndtr(index(rows)), index, partial(_statsmodels_effects, fitted))
+
+
+def _kernel(y: pd.Series, x: pd.DataFrame, seed: int) -> Results:
+    return KernelProbit(y, x).fit(seed=seed)
+
+
+def _rfprobit(y: pd.Series, x: pd.DataFrame, seed: int) -> Results:
+    return RFProbit(y, x).fit(n_trees=N_TREES, seed=seed)
+
+
+def _gini_forest(y: pd.Series, x: pd.DataFrame, seed: int, hard: bool) -> Fit:
+    """Breiman's forest, grown out. It has no index."""
+    forest = CRTrees(y, x).fit_forest(n_trees=N_TREES, mtry=isqrt(x.shape[1]), minsize=2, seed=seed)
+    if hard:
+        return Fit(forest.predict, None, None)
+    return Fit(lambda rows: forest.predict(rows, which="votes")[1], None, read_fit(forest).effects)
+
+
+METHODS: dict[str, Method] = {
+    "probit": partial(_probit, constant=True),
+    "probit_noconst": partial(_probit, constant=False),
+    "kernel": _kernel,
+    "rfprobit": _rfprobit,
+    "rf": partial(_gini_forest, hard=False),
+    "rf_vote": partial(_gini_forest, hard=True),
+}

@@ -38,7 +38,7 @@ def test_imports_run_one_way(layer):
     }
 
 
-@pytest.mark.parametrize("page", ["rfprobit", "crtrees", "inference"])
+@pytest.mark.parametrize("page", ["rfprobit", "crtrees", "inference", "kernel", "montecarlo"])
 def test_the_manuals_examples_run(page, capsys):
     text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})

@@ -18,6 +18,6 @@ def worker_count(executor: Executor) -> int:
 
 
 def shared(executor: Executor, value: Any) -> Any:
-    """What to pass to tasks in place of `value`, so that a worker with several threads gets one copy."""
+    """What to pass to tasks for `value`, so that a worker with several threads gets one copy."""
     client = _dask_client(executor)
     return value if client is None else client.scatter([value], broadcast=True, hash=False)[0]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .criterion import Cuts, Layout, Workspace
-from .intrinsics import no_unrolling, unsigned
-from .jit import inlined
+from .intrinsics import choose, no_unrolling, unsigned
+from .jit import inlined, kernel
 from .sweep import best_of_sweep, empty_left
 
 State = tuple[float, float, float]
@@ -146,3 +146,31 @@ def _w_log_w(table: np.ndarray, weight: float) -> float:
     if whole == weight and 0 <= whole < len(table):
         return table[whole]
     return weight * np.log(weight) if weight > 0 else 0.0
+
+
+@kernel
+def probabilities_and_votes(
+    shares: np.ndarray, stakes: np.ndarray, costs: np.ndarray, values: np.ndarray
+) -> None:
+    """Undo the `stakes` in each node's class shares, and put its cheapest class last.
+
+    `costs` has a largest entry of 1, or is empty if all mistakes cost the same.
+    """
+    n_classes = len(stakes)
+    for node in range(len(shares)):
+        total = 0.0
+        for k in range(n_classes):
+            values[node, k] = shares[node, k] / stakes[k]
+            total += values[node, k]
+        for k in range(n_classes):
+            values[node, k] /= total
+        least, vote = np.inf, 0
+        for i in range(n_classes):
+            cost = 0.0 if len(costs) else -values[node, i]
+            for k in range(len(costs)):
+                cost += costs[i, k] * values[node, k]
+            vote = choose(
+                cost < least - 1e-13, i, vote
+            )  # a tie goes to the first, despite rounding
+            least = min(least, cost)
+        values[node, n_classes] = vote

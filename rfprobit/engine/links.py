@@ -1,7 +1,7 @@
 """The error laws F of a binary choice model."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -68,10 +68,14 @@ class Curve(NamedTuple):
     gain: np.ndarray  # the slope over the variance, which turns a residual into a score
 
 
-def curve(link: Link | None, index: np.ndarray) -> Curve:
-    """No link means least squares."""
-    if link is None:
-        return Curve(index, np.ones(len(index)), np.ones(len(index)))
+# An error law for a binary outcome; or a number's mean is its index, or the exponential of that.
+Family = Link | Literal["linear", "log"]
+
+
+def curve(link: Family, index: np.ndarray) -> Curve:
+    if not isinstance(link, Link):
+        mean, ones = index if link == "linear" else np.exp(index.clip(-30, 30)), np.ones(len(index))
+        return Curve(mean, ones if link == "linear" else mean, ones)
     low, high = link.quantile(np.array([1e-9, 1 - 1e-9]))
     index = index.clip(low, high)
     mean, slope = link.cdf(index), np.exp(link.log_pdf(index))

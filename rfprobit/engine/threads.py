@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from importlib import import_module
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -31,6 +32,7 @@ def usable_cores() -> int:
 
 @cache
 def _native_pools() -> ThreadpoolController:
+    import_module("scipy.linalg")  # it has a BLAS of its own, which must be loaded to be found
     return ThreadpoolController()
 
 

@@ -20,6 +20,7 @@ from ..learners.regression import Regression
 from .dictionary import FREE, Dictionary
 from .smoother import Prior, Terms, design_effect, fit_glm
 
+DETERMINED = 0.002  # the share of a variable's variance that the others must leave free
 _UNDERSMOOTHING = 0.2  # the share that is kept of the penalties that would predict best
 _N_TREES, _LEAF_UNITS = 4, 64
 _TELLING_ABSENCE = 25  # units that a leaf would have at a level, were it assigned at random
@@ -131,12 +132,27 @@ class Assignments:
             chance[(1.0 * barred) @ leaves > _N_TREES / 2] = never
         return chance
 
-    def determining(self, assignment: Assignment) -> set[int]:
-        """The columns that have a real part in explaining the variable."""
-        dictionary, found = self._dictionary, set()
-        for b, block in enumerate(dictionary.blocks):
-            own = dictionary.block_of == b
-            params = assignment.params[own]
-            if params @ dictionary.gram[np.ix_(own, own)] @ params > 0.01 * self._data.n_rows:
-                found |= set(block.columns)
+    def determining(self, variables: Sequence[Sequence[int]]) -> set[int]:
+        """The columns that have a real part in determining some variable, given as its columns."""
+        dictionary, data, found = self._dictionary, self._data, set()
+        inverse = np.linalg.inv(dictionary.gram + 1e-6 * data.n_rows * np.eye(len(dictionary.gram)))
+        for columns in variables:
+            own, j = dictionary.reading(columns), columns[0]
+            if (
+                not own.any()
+                or len(np.unique(data.x[j, :1000])) <= 2
+                or (j < data.n_splitting and data.n_levels[j])
+            ):
+                continue
+            # The Gram matrix screens every variable cheaply; its first term is its line.
+            if np.linalg.inv(inverse[np.ix_(own, own)])[0, 0] > 5 * DETERMINED * data.n_rows:
+                continue
+            assignment = self.regress(data.x[j], columns)
+            for b, block in enumerate(
+                dictionary.blocks if assignment.free_share < DETERMINED else ()
+            ):
+                terms = dictionary.block_of == b
+                params = assignment.params[terms]
+                if params @ dictionary.gram[np.ix_(terms, terms)] @ params > 0.01 * data.n_rows:
+                    found |= set(block.columns)
         return found

@@ -38,6 +38,7 @@ class Debiaser:
     predictions: Predictions
     responses: Sequence[Response]
     importance: np.ndarray  # of each column
+    variables: Sequence[Sequence[int]]  # the columns that read each
     seed: int
     n_jobs: int
 
@@ -45,12 +46,13 @@ class Debiaser:
         data, outputs = self.data, self.predictions.outputs
         self._dictionary = dictionary = Dictionary(data, self.importance)
         self._assignments = Assignments(data, dictionary, self.seed)
+        self._determining = self._assignments.determining(self.variables)
         self._refits = [Refit(data, dictionary, response, outputs) for response in self.responses]
 
     def estimate(self, causes: Sequence[Cause], population: Population) -> Estimates:
         n_jobs = threads_worth(self.n_jobs, 200 * self.data.n_rows * len(causes))
         found = list(in_order(lambda cause: self._effects(cause, population), causes, n_jobs))
-        effects = [effect for of_cause, _ in found for effect in of_cause]
+        effects = [effect for of_cause in found for effect in of_cause]
         values = np.array([effect.value for effect in effects])
         influence = np.empty((len(effects), self.data.n_units))
         covariance = np.zeros((len(effects), len(effects)))
@@ -63,19 +65,9 @@ class Debiaser:
         n_units = self.data.n_units
         covariance += influence @ influence.T * (n_units / (n_units - 1))
         overlap, problems, n_rows = zip(*(effect.support for effect in effects), strict=True)
-        tied = set().union(*(columns for _, columns in found))
-        stuck = [
-            bool(tied & set(c.columns))
-            for c, (own, _) in zip(causes, found, strict=True)
-            for _ in own
-        ]
-        named = [
-            p or "determines another variable" * s for p, s in zip(problems, stuck, strict=True)
-        ]
-        return Estimates(values, covariance, np.array(overlap), named, np.array(n_rows))
+        return Estimates(values, covariance, np.array(overlap), list(problems), np.array(n_rows))
 
-    def _effects(self, cause: Cause, population: Population) -> tuple[list[_Effect], set[int]]:
-        """A cause's effects, and the columns that determine it, if some do."""
+    def _effects(self, cause: Cause, population: Population) -> list[_Effect]:
         kind = LevelRepresenter if cause.discrete else NumberRepresenter
         representer: Representer = kind(self.data, self._assignments, cause, population.trim)
         effects: list[_Effect] = []
@@ -86,10 +78,12 @@ class Debiaser:
             shifts = [self._shift(setting, unchanged) for setting in comparison]
             for subgroup in population.subgroups:
                 rows, support = representer.support(comparison, subgroup)
+                if not support.problem and self._determining.intersection(cause.columns):
+                    support = support._replace(problem="determines another variable")
                 for refit in self._refits:
                     given = comparison, shifts, representer, rows, population.log
                     effects.append(_Effect(*self._effect(refit, *given), support))
-        return effects, representer.determining
+        return effects
 
     def _shift(self, setting: Setting, unchanged: Callable[[tuple[int, ...]], np.ndarray]) -> Shift:
         columns = setting.columns()
@@ -109,17 +103,16 @@ class Debiaser:
         weights = self.data.weights
         shares = weights * rows.averaged / (weights @ rows.averaged or np.nan)
         by_row, gradient = np.zeros(len(weights)), np.zeros(len(refit.terms))
-        pulls, slopes = [], []  # of the effect, in the mean and in the index at each setting
+        slopes = []  # of the effect, in the index at each setting
         for setting, shift in zip(comparison, shifts, strict=True):
             at, rest = refit.shifted(shift)
             level = at.mean + refit.origin / refit.scale
             with np.errstate(invalid="ignore", divide="ignore"):
                 by_row += setting.factor * (np.log(level) if log else level)
-                pulls.append(shares * setting.factor / (level if log else 1))
-            slopes.append(pulls[-1] * at.slope)
+                slopes.append(shares * setting.factor * at.slope / (level if log else 1))
             gradient[:-1][shift.reached] += shift.terms @ slopes[-1]
             gradient[-1] += rest @ slopes[-1]
-        weighted = weights * representer.values(comparison, refit, rows, pulls, slopes)
+        weighted = weights * representer.values(comparison, refit, rows, slopes, log)
         gradient += refit.terms.moments(sum(slopes) - weighted * refit.at.slope)
         mean = shares @ by_row
         return (

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..engine.links import Link
+from ..engine.links import Family
 
 Columns = Mapping[int, np.ndarray]  # new values for some of the columns
 
@@ -42,7 +42,7 @@ class Response(NamedTuple):
     """One mean that a learner estimates: of a number, or of an event's indicator."""
 
     y: np.ndarray
-    link: Link | None
+    link: Family
     to_index: Callable[[np.ndarray], np.ndarray]  # from the learner's outputs, on the link's scale
     output: int  # the output that holds it
     linear: bool  # whether that output is the mean itself, rather than the index

@@ -101,6 +101,7 @@ def effects_covariance(
     """The jackknife of each tree's linearised part in plug-in effects over `rows`."""
     by_tree = np.zeros((n_trees, n_effects))
 
+    @np.errstate(invalid="ignore")
     def linearise(forest: Forest, batch: Batch) -> None:
         leaves = find_leaves(batch.trees, rows.x, slice(0, rows.n_rows))
         found = np.empty((*leaves.shape, len(outputs)))
@@ -113,6 +114,7 @@ def effects_covariance(
             )
 
     forest.for_each_batch(linearise, data, n_trees)
+    by_tree = np.nan_to_num(by_tree, posinf=0, neginf=0)  # such effects are not reported
     own_noise = np.atleast_2d(np.cov(by_tree.T, ddof=0)) / forest.settings.n_trees
     variance = jackknife(by_tree, forest_resamples(forest, data, n_trees), method, full=True)
     return _positive(variance) + own_noise

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..engine.links import Link, curve
+from ..engine.links import LINKS, curve
 from ..learners.data import Data
 from ..learners.kernel import KernelFit
 from .estimands import Columns
@@ -28,7 +28,7 @@ class KernelPredictions:
 class Sandwich:
     """The sampling variance of the penalised estimate, at the chosen bandwidth and penalty."""
 
-    def __init__(self, fit: KernelFit, data: Data, link: Link) -> None:
+    def __init__(self, fit: KernelFit, data: Data, link: str) -> None:
         self._fit, self._data, self._link = fit, data, link
 
     @cached_property
@@ -37,9 +37,9 @@ class Sandwich:
         middle = np.zeros_like(fit.information)
         for rows in fit.folds:  # which hold whole clusters
             features = fit.basis.features(data.x[:, rows])
-            at = curve(self._link, features @ fit.params)
+            at = curve(LINKS[self._link], features @ fit.params)
             # Out-of-fold residuals, as the fit has absorbed part of its own.
-            residuals = data.y[rows] - self._link.cdf(self._held_out[rows])
+            residuals = data.y[rows] - LINKS[self._link].cdf(self._held_out[rows])
             labels, unit = np.unique(data.units[rows], return_inverse=True)
             scores = np.zeros((len(labels), len(middle)))
             np.add.at(scores, unit, features * (data.weights[rows] * at.gain * residuals)[:, None])

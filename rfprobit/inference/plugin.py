@@ -18,6 +18,7 @@ class Term(NamedTuple):
     pulls: np.ndarray  # [subgroup, row, response]: the derivatives in the learner's outputs
 
 
+@np.errstate(invalid="ignore", divide="ignore")  # the logarithm of a mean of zero is reported later
 def plug_in(
     predictions: Predictions,
     fit_covariance: Callable[[Sequence[Term], int], np.ndarray],
@@ -63,7 +64,6 @@ def _means(
     outputs: np.ndarray, responses: Sequence[Response], log: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each response's mean, or its logarithm, and the derivative of that in the output."""
-    curves = [curve(None if r.linear else r.link, outputs[:, r.output]) for r in responses]
+    curves = [curve("linear" if r.linear else r.link, outputs[:, r.output]) for r in responses]
     means, slopes = np.transpose([c.mean for c in curves]), np.transpose([c.slope for c in curves])
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return (np.log(means), slopes / means) if log else (means, slopes)
+    return (np.log(means), slopes / means) if log else (means, slopes)

@@ -35,8 +35,8 @@ class Refit:
         self._data, self._response, self.link = data, response, response.link
         # Least squares is put on a unit scale, which the priors assume.
         y = response.y
-        self.origin = 0.0 if self.link else float(y.mean())
-        self.scale = 1.0 if self.link else float(y.std()) or 1.0
+        self.origin = float(y.mean()) if self.link == "linear" else 0.0
+        self.scale = float(y.std()) or 1.0 if self.link == "linear" else 1.0
         self.y = (y - self.origin) / self.scale
         self._learnt = learnt = self._index(outputs)
         known = ~np.isnan(learnt)

@@ -1,16 +1,15 @@
 """Riesz representers of average effects, and whether the data can identify those effects."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ..learners.data import Data
-from .assignment import Assignments
+from .assignment import DETERMINED, Assignments
 from .estimands import Cause, Comparison
 from .refit import Refit
 
-_DETERMINED = 0.002  # the share of a variable's variance that the others must leave free
 _NO_CHANCE = 0.02  # of a level's overall share; a row with a lower propensity has no overlap
 _LEAST_OVERLAP = 0.85
 _LEAST_UNITS = 5
@@ -28,8 +27,6 @@ class Support(NamedTuple):
 
 
 class Representer(Protocol):
-    determining: set[int]
-
     def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[Rows, Support]:
         """The rows to average over, and how well they support the comparison."""
 
@@ -38,12 +35,12 @@ class Representer(Protocol):
         comparison: Comparison,
         refit: Refit,
         rows: Rows,
-        pulls: Sequence[np.ndarray],
         slopes: Sequence[np.ndarray],
+        log: bool,
     ) -> np.ndarray:
         """The representer in each row, over the total weight.
 
-        `pulls` and `slopes` are the effect's derivatives in each row's mean and index, by setting.
+        `slopes` are the effect's derivatives in each row's index, by setting.
         """
 
 
@@ -64,14 +61,27 @@ class NumberRepresenter:
     ) -> None:
         self._data, self._values = data, cause.values
         self._assignment = assignments.regress(cause.values, cause.columns)
-        self._determined = self._assignment.free_share < _DETERMINED
-        self.determining = assignments.determining(self._assignment) if self._determined else set()
+        self._determined = self._assignment.free_share < DETERMINED
         self._unit = np.ptp(self._assignment.target) / np.ptp(cause.values)
         self._residuals: dict[Refit, np.ndarray] = {}
+
+    def _beyond_reach(self, value: Any, rows: np.ndarray) -> bool:
+        """Whether most rows would need a residual more extreme than almost any that is seen."""
+        found, weights = self._assignment, self._data.weights
+        residual = found.target - found.smooth - found.rough
+        order = np.argsort(residual)
+        ends = np.searchsorted(np.cumsum(weights[order]) / weights.sum(), [0.0005, 0.9995])
+        low, high = residual[order[ends]]
+        needed = residual + (value - self._values) * self._unit
+        return bool(weights @ (rows & ((needed < low) | (needed > high))) > weights @ rows / 2)
 
     def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[Rows, Support]:
         low, high = self._values.min(), self._values.max()
         problem = _too_few(self._data, subgroup)
+        if not problem and not np.ptp(self._values[subgroup]):
+            problem = "constant in the subgroup"
+        if any(self._beyond_reach(s.value, subgroup) for s in comparison if np.ndim(s.value) == 0):
+            problem = "no overlap: most rows could not have that value"
         if any(np.min(s.value) < low or np.max(s.value) > high for s in comparison):
             problem = "outside the range of the data"
         if self._determined:
@@ -85,8 +95,8 @@ class NumberRepresenter:
         comparison: Comparison,
         refit: Refit,
         rows: Rows,
-        pulls: Sequence[np.ndarray],
         slopes: Sequence[np.ndarray],
+        log: bool,
     ) -> np.ndarray:
         if refit not in self._residuals:
             self._residuals[refit] = refit.partialled(self._assignment)
@@ -115,7 +125,6 @@ class LevelRepresenter:
         self._levels = cause.values.astype(np.int64)
         self._shares = np.bincount(self._levels, data.weights) / data.n_rows
         self._propensities: dict[int, np.ndarray] = {}
-        self.determining: set[int] = set()
 
     def _propensity(self, level: int) -> np.ndarray:
         if len(self._shares) == 1:
@@ -151,7 +160,7 @@ class LevelRepresenter:
         problem = max(_too_few(self._data, donors & (self._levels == level)) for level in levels)
         problem = problem and f"{problem} at one level"
         if overlap < _LEAST_OVERLAP:
-            problem = "no overlap: the other variables nearly determine it"
+            problem = "no overlap; try trim, or make exclusive dummies one categorical"
         if len(self._shares) == 1:
             problem = "constant"
         # Rows of every level stand in for a subgroup such as the treated, by their chance of it.
@@ -163,16 +172,22 @@ class LevelRepresenter:
         comparison: Comparison,
         refit: Refit,
         rows: Rows,
-        pulls: Sequence[np.ndarray],
         slopes: Sequence[np.ndarray],
+        log: bool,
     ) -> np.ndarray:
         data, representer, target = self._data, np.zeros(self._data.n_rows), rows.represented
         floor = 10 / (np.sqrt(data.n_units) * np.log(data.n_units + 1))
-        for setting, pull in zip(comparison, pulls, strict=True):
+        for setting, slope in zip(comparison, slopes, strict=True):
             level = int(setting.value)
             chance = self._propensity(level)
             inverse = (
                 (self._levels == level) * target / np.maximum(chance, floor * self._shares[level])
             )
-            representer += pull.sum() * inverse / (data.weights @ inverse or np.inf)
+            if log:  # dividing by each row's mean would let the smallest decide, so match the index
+                inverse = inverse * refit.at.gain
+                representer += (
+                    slope.sum() * inverse / (data.weights @ (inverse * refit.at.slope) or np.inf)
+                )
+            else:
+                representer += setting.factor * inverse / (data.weights @ inverse or np.inf)
         return representer

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.links import Link, curve
+from ..engine.links import Family, Link, curve
 from ..learners.data import Data
 from .dictionary import FREE, chunks, gram
 
@@ -104,7 +104,7 @@ def fit_glm(
     block_of: np.ndarray,
     kinds: np.ndarray,
     y: np.ndarray,
-    link: Link | None,
+    link: Family,
     start: np.ndarray,
 ) -> Fit:
     """Fisher scoring from the index `start`, learning the penalties on the way."""
@@ -113,9 +113,9 @@ def fit_glm(
         at = curve(link, index)
         residuals, working = y - at.mean, weights * at.slope * at.gain
         dispersion = design_effect(data, residuals)
-        if link is None:
-            dispersion *= max(np.average(residuals**2, weights=weights), 1e-8)
-        if link is not None or step == 0:
+        if not isinstance(link, Link):
+            dispersion *= max(weights @ residuals**2 / working.sum(), 1e-8)
+        if link != "linear" or step == 0:
             squares = terms.gram(working)
         prior = prior or Prior(block_of, kinds, dispersion / working.sum())
         score = terms.moments(working * index + weights * at.gain * residuals)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from ..engine.criterion import Criterion
-from ..engine.impurity import Entropy, Gini
+from ..engine.impurity import Entropy, Gini, probabilities_and_votes
 from ..engine.outputs import Brier, Constants, DecisionCost, SharesAndVotes
 from ..engine.perturb import Score
 from ..engine.squares import SumOfSquares
@@ -62,17 +62,10 @@ class Classification(Target):
             later = np.clip(sums[:, 0] / np.sqrt(2), 0, 1)
             sums = np.column_stack([1 - later, later])
         values = np.empty((len(sums), self.n_classes + 1))
-        shares = np.divide(sums, self._stakes, out=values[:, :-1])
-        shares /= np.einsum("ij->i", shares)[:, None]
-        values[:, -1] = self._cheapest(shares)
+        plain = np.array_equal(self.costs, 1 - np.eye(self.n_classes))
+        costs = np.empty((0, 0)) if plain else self.costs / self.costs.max()
+        probabilities_and_votes(sums, self._stakes, costs, values)
         return values
-
-    def _cheapest(self, shares: np.ndarray) -> np.ndarray:
-        costs = self.costs / self.costs.max()
-        plain = np.array_equal(costs, 1 - np.eye(self.n_classes))
-        expected = -shares if plain else np.einsum("nj,ij->ni", shares, costs)
-        # The slope sends ties to the first class, whatever the rounding.
-        return (expected + 1e-13 * np.arange(self.n_classes)).argmin(axis=1)
 
     def predictor(self, values: np.ndarray, source: Any) -> SharesAndVotes:
         return SharesAndVotes(values)

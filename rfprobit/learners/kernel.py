@@ -27,18 +27,24 @@ class Basis:
     landmarks: np.ndarray  # [column, landmark]
     scale: np.ndarray  # each column's standard deviation
     nominal: np.ndarray
+    relevance: np.ndarray  # divides the bandwidth, column by column
     bandwidth: float
 
     def kernel(self, x: np.ndarray) -> np.ndarray:
-        """[row, landmark]. Two different levels are as far apart as two random rows are in a number."""
+        """[row, landmark]. Two levels are as far apart as two random values of a number."""
         numeric = ~self.nominal
-        origin, scale = self.landmarks[numeric, :1], self.scale[numeric, None] * self.bandwidth
+        origin, scale = (
+            self.landmarks[numeric, :1],
+            (self.scale / self.relevance)[numeric, None] * self.bandwidth,
+        )
         a, b = (x[numeric] - origin) / scale, (self.landmarks[numeric] - origin) / scale
         exponent = a.T @ b
         exponent -= np.einsum("ji,ji->i", a, a)[:, None] / 2
         exponent -= np.einsum("ji,ji->i", b, b) / 2
         for j in np.flatnonzero(self.nominal):
-            exponent -= (x[j][:, None] != self.landmarks[j]) / self.bandwidth**2
+            exponent -= (x[j][:, None] != self.landmarks[j]) * (
+                self.relevance[j] / self.bandwidth
+            ) ** 2
         return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
 
     @cached_property
@@ -107,10 +113,10 @@ class KernelProblem:
         )
         self._threads = threads_worth(n_jobs, data.n_rows * self._landmarks.shape[1] ** 2 / 100)
 
-    def at_bandwidth(self, bandwidth: float) -> Callable[[float], KernelFit]:
+    def at_bandwidth(self, relevance: np.ndarray, bandwidth: float) -> Callable[[float], KernelFit]:
         """A function from the penalty to its fit. Each fit starts from the one before."""
         data = self._data
-        basis = Basis(self._landmarks, self._scale, data.n_levels > 0, bandwidth)
+        basis = Basis(self._landmarks, self._scale, data.n_levels > 0, relevance, bandwidth)
         params = np.zeros(1 + basis.rotation.shape[1])
         params[0] = self._link.quantile(np.average(data.y, weights=data.weights))
 
@@ -130,41 +136,41 @@ class KernelProblem:
     def _fit(
         self, basis: Basis, folds: Sequence[_Fold], penalty: float, params: np.ndarray
     ) -> KernelFit:
-        """Fisher scoring. One more step without each fold then stands in for refitting without it."""
+        """Fisher scoring. One more step without a fold then stands in for refitting without it."""
         ridge = np.append(1e-6, np.full(len(params) - 1, 2 * penalty))
 
         def objective(params: np.ndarray) -> float:
             return sum(self._loss(fold, params) for fold in folds) + ridge @ params**2 / 2
 
-        for _ in range(50):
-            squares, scores = zip(
-                *in_order(partial(self._moments, params), folds, self._threads),
-                strict=True,
-            )
-            information, score = (
-                np.sum(squares, axis=0) + np.diag(ridge),
-                np.sum(scores, axis=0) - ridge * params,
-            )
-            step = np.linalg.solve(information, score)
-            if (
-                step @ score < 0.5
-            ):  # the likelihood is then so near quadratic that this step ends it
+        def scores(params: np.ndarray) -> np.ndarray:
+            return np.array([self._score(params, fold) for fold in folds])
+
+        for _ in range(30):
+            squares = list(in_order(partial(self._information, params), folds, self._threads))
+            information = np.sum(squares, axis=0) + np.diag(ridge)
+            inverse, start = np.linalg.inv(information), objective(params)
+            now = start
+            for _ in range(20):  # the information changes slowly and costs most, so it is kept
+                score = scores(params).sum(axis=0) - ridge * params
+                step, before = inverse @ score, now
+                if step @ score < 1e-7:
+                    break
+                while (now := objective(params + step)) > before + 1e-9 * abs(before):
+                    step /= 2
+                params = params + step
+            if start - now < 1 + self._data.n_rows / 500:
                 break
-            before = objective(params)
-            while objective(params + step) > before:
-                step /= 2
-            params = params + step
+        own = scores(params)
 
         def without(k: int) -> np.ndarray:
-            return params + np.linalg.solve(information - squares[k], score - scores[k])
+            return params - np.linalg.solve(information - squares[k], own[k])
 
         fold_params = np.array(list(in_order(without, range(len(folds)), self._threads)))
         loss = sum(map(self._loss, folds, fold_params)) / self._data.n_rows
-        best = params + step
         return KernelFit(
             basis,
             penalty,
-            best,
+            params,
             information,
             self._rows,
             fold_params,
@@ -173,10 +179,14 @@ class KernelProblem:
             self._n_jobs,
         )
 
-    def _moments(self, params: np.ndarray, fold: _Fold) -> tuple[np.ndarray, np.ndarray]:
+    def _information(self, params: np.ndarray, fold: _Fold) -> np.ndarray:
         at = curve(self._link, fold.features @ params)
         scaled = fold.features * np.sqrt(fold.weights * at.slope * at.gain)[:, None]
-        return scaled.T @ scaled, (fold.weights * at.gain * (fold.y - at.mean)) @ fold.features
+        return scaled.T @ scaled
+
+    def _score(self, params: np.ndarray, fold: _Fold) -> np.ndarray:
+        at = curve(self._link, fold.features @ params)
+        return (fold.weights * at.gain * (fold.y - at.mean)) @ fold.features
 
     def _loss(self, fold: _Fold, params: np.ndarray) -> float:
         return float(fold.weights @ self._link.losses(fold.features @ params, fold.y))

@@ -3,11 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from .data import Data
 from .kernel import KernelFit, KernelProblem
 
 _BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS = 1.5, 4
 _PENALTY_STEP, _MOST_PENALTY_STEPS = 3.0, 8
 _USUAL_PENALTY = 0.3
+_UNITS_FOR_RELEVANCE = 20  # for each column
 
 
 class KernelTrial(NamedTuple):
@@ -18,7 +22,7 @@ class KernelTrial(NamedTuple):
 
 def tune_kernel(
     problem: KernelProblem,
-    n_columns: int,
+    relevance: np.ndarray,
     bandwidths: Sequence[float] | None,
     penalties: Sequence[float] | None,
 ) -> tuple[KernelFit, list[KernelTrial]]:
@@ -26,7 +30,7 @@ def tune_kernel(
     trials: list[KernelTrial] = []
 
     def at_bandwidth(bandwidth: float) -> KernelFit:
-        solve = problem.at_bandwidth(bandwidth)
+        solve = problem.at_bandwidth(relevance, bandwidth)
 
         def at_penalty(penalty: float) -> KernelFit:
             fit = solve(penalty)
@@ -40,8 +44,27 @@ def tune_kernel(
         return _search(at_penalty, penalties, start, 1 / _PENALTY_STEP, _MOST_PENALTY_STEPS)
 
     return _search(
-        at_bandwidth, bandwidths, n_columns**0.5, _BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS
+        at_bandwidth, bandwidths, len(relevance) ** 0.5, _BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS
     ), trials
+
+
+def learn_relevance(data: Data, rough: KernelProblem, seed: int) -> np.ndarray:
+    """Narrow the kernel along the columns that move a first, rough fit the most.
+
+    A floor, and in small samples a square root, keep a column that the first fit missed in play.
+    """
+    equal = np.ones(len(data.x))
+    if data.n_units < _UNITS_FOR_RELEVANCE * len(equal) or len(equal) == 1:
+        return equal
+    fit, rng = tune_kernel(rough, equal, [len(equal) ** 0.5], None)[0], np.random.default_rng(seed)
+    x, others = (data.x[:, rng.integers(data.n_rows, size=2000)] for _ in range(2))
+    index, columns = fit.predict(x), np.arange(len(x))[:, None]
+    moves = np.array(
+        [np.std(fit.predict(np.where(columns == j, others, x)) - index) for j in range(len(x))]
+    )
+    trust = np.clip(data.n_units / (10 * _UNITS_FOR_RELEVANCE * len(x)), 0.5, 1)
+    relevance = ((moves / (moves.max() or 1.0)) ** trust).clip(min=0.1)
+    return (relevance / np.sqrt(np.mean(relevance**2))).round(2)
 
 
 def _search(

@@ -287,10 +287,10 @@ class CRTrees(Model):
             "rows" if data.groups is None else "clusters",
         )
         least = max(2, self._target.least_leaf) if data.groups is None else 1
-        if not least <= n_learning < data.n_units:
+        if not least <= n_learning <= data.n_units - 2:
             raise InputError(
                 f"lssize={lssize:g} gives the learning sample {n_learning} of {data.n_units} "
-                f"{unit}. It needs at least {least}, and the test sample at least 1."
+                f"{unit}. It needs at least {least}, and the test sample at least 2."
             )
         return n_learning
 

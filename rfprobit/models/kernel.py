@@ -1,7 +1,10 @@
 """The kernel probit of Yan (2023)."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from .. import arguments
 from ..arguments import names_its_arguments
@@ -9,7 +12,7 @@ from ..engine.links import LINKS
 from ..engine.threads import serial_blas
 from ..learners.binary_choice import Index
 from ..learners.kernel import KernelProblem
-from ..learners.kernel_tuning import tune_kernel
+from ..learners.kernel_tuning import learn_relevance, tune_kernel
 from ..results.kernel import KernelProbitResults
 from ..results.readings import Choices
 from .binary import BinaryChoiceModel
@@ -28,6 +31,7 @@ class KernelProbit(BinaryChoiceModel):
         *,
         bandwidth: float | Sequence[float] | str = "auto",
         penalty: float | Sequence[float] | str = "auto",
+        relevance: Sequence[float] | str = "auto",
         rank: int = 500,
         seed: int | None = None,
         n_jobs: int | None = None,
@@ -39,6 +43,9 @@ class KernelProbit(BinaryChoiceModel):
         bandwidth, penalty : float, list or "auto"
             A number fixes the value, and a list or "auto" is searched by ten-fold log loss. The
             bandwidth is in standard deviations of the covariates.
+        relevance : list of float or "auto"
+            For each splitting variable, what its bandwidth is divided by. "auto" learns these from
+            a first fit if `bandwidth` is "auto" too, and otherwise takes them as 1.
         rank : int
             The number of landmark rows on which the index is expanded.
         seed : int or None
@@ -50,8 +57,14 @@ class KernelProbit(BinaryChoiceModel):
         choices = _choices("bandwidth", bandwidth), _choices("penalty", penalty)
         seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)
         with serial_blas():
-            problem = KernelProblem(data, LINKS[self.link], rank, seed, n_jobs)
-            fit, trials = tune_kernel(problem, len(data.x), *choices)
+            problem = partial(KernelProblem, data, LINKS[self.link], seed=seed, n_jobs=n_jobs)
+            if not arguments.is_auto(relevance):
+                factors = _relevance(relevance, len(data.x))
+            elif arguments.is_auto(bandwidth):
+                factors = learn_relevance(data, problem(min(rank, 200)), seed)
+            else:
+                factors = np.ones(len(data.x))
+            fit, trials = tune_kernel(problem(rank), factors, *choices)
         return KernelProbitResults(
             self, Choices(Index(self.link), self.arrays.sample.outcome), fit, trials
         )
@@ -63,3 +76,14 @@ def _choices(name: str, value: Any) -> list[float] | None:
         return arguments.real(name, one, lambda v: 1e-8 <= v <= 1e8, allowed)
 
     return None if arguments.is_auto(value) else arguments.candidates(name, value, check)
+
+
+def _relevance(values: Any, n_columns: int) -> np.ndarray:
+    allowed = f'{n_columns} positive numbers, or "auto"'
+    if (
+        isinstance(values, str)
+        or not np.iterable(values)
+        or len(values := list(values)) != n_columns
+    ):
+        raise arguments.refuse("relevance", values, allowed)
+    return np.array([arguments.real("relevance", v, lambda v: v > 0, allowed) for v in values])

@@ -28,7 +28,7 @@ class Fit(NamedTuple):
 
 
 def read_fit(fitted: Any) -> Fit:
-    """Takes our results, statsmodels', a scikit-learn classifier, or a function to probabilities."""
+    """Takes our results, statsmodels', a scikit-learn classifier, or a probability function."""
     if isinstance(fitted, Fit):
         return fitted
     if isinstance(fitted, Results):
@@ -91,7 +91,7 @@ def _gini_forest(y: pd.Series, x: pd.DataFrame, seed: int, hard: bool) -> Fit:
 
 METHODS: dict[str, Method] = {
     "probit": partial(_probit, constant=True),
-    "probit_noconst": partial(_probit, constant=False),
+    "probit_nc": partial(_probit, constant=False),  # no constant, as in the paper
     "kernel": _kernel,
     "rfprobit": _rfprobit,
     "rf": partial(_gini_forest, hard=False),

@@ -75,7 +75,8 @@ class Replication:
     def _effect_errors(self, fit: Fit) -> dict[str, float]:
         if not self.effects or fit.effects is None:
             return {}
-        frame, metrics = fit.effects(list(self.effects)), {}
+        frame = fit.effects(list(self.effects))
+        metrics: dict[str, float] = {}
         for name, true in self.effects.items():
             estimate, *_, low, high = frame.loc[name]
             if np.isnan(estimate):
@@ -94,9 +95,9 @@ def _prediction_errors(fit: Fit, test: Draw) -> dict[str, float]:
     probability = predicted(fit.probability)
     if not ((probability >= 0) & (probability <= 1)).all():
         raise ValueError("The predicted probabilities are not all between 0 and 1.")
-    metrics = (
-        {} if fit.linear is None else {"index_mae": np.mean(abs(predicted(fit.linear) - test.truth))}
-    )
+    metrics: dict[str, Any] = {}
+    if fit.linear is not None:
+        metrics["index_mae"] = np.mean(abs(predicted(fit.linear) - test.truth))
     metrics["prob_mae"] = np.mean(abs(probability - ndtr(test.truth)))
     metrics["error_rate"] = np.mean((probability > 0.5) != test.y)
     return {name: float(value) for name, value in metrics.items()}

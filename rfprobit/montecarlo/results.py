@@ -102,7 +102,8 @@ class Run:
         notes = [f"Means over replications, with Monte Carlo standard errors. Seed {self.seed}."]
         notes += ["paper: Zhang (2024), Tables 1 to 4."] * bool(table.published.notna().any())
         notes += [
-            f"Failed: {fit.method} on {fit.spec}, n = {fit.n}, replication {fit.rep}, seed {fit.seed}: {fit.error}"
+            f"Failed: {fit.method} on {fit.spec}, n = {fit.n}, replication {fit.rep}, "
+            f"seed {fit.seed}: {fit.error}"
             for fit in self.failures.itertuples()
         ]
         return tables.Summary(parts, notes)

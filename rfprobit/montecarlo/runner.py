@@ -102,12 +102,14 @@ def run(
     _run_all(sorted(jobs, key=lambda job: -job.n), journal, executor, n_jobs)
 
     found = Run(
-        [journal.records[s, n, rep, name] for s, n, rep in cells for name in estimators], journal.settings
+        [journal.records[s, n, rep, name] for s, n, rep in cells for name in estimators],
+        journal.settings,
     )
     if len(failures := found.failures):
         first = failures.iloc[0]
         warnings.warn(
-            f"{len(failures)} fits raised; see `failures`. The first, with seed {first.seed}: {first.error}",
+            f"{len(failures)} fits raised; see `failures`. "
+            f"The first, with seed {first.seed}: {first.error}",
             stacklevel=3,
         )
     return found

@@ -78,17 +78,24 @@ class UserVariable:
 
     def usual_step(self) -> float:
         """From the quartiles, unless most rows share one value: outliers must not widen it."""
+        counts = np.bincount(self.positions)
+        first, second = np.argsort(-counts, kind="stable")[:2]
+        others = len(self.positions) - counts[first] - counts[second]
+        if others < min(
+            len(self.positions) / 10, counts[second]
+        ):  # nearly two values, so span them
+            return float(abs(self.numbers[first] - self.numbers[second]))
         numbers = self.numbers[self.positions]
         spread = np.subtract(*np.quantile(numbers, [0.75, 0.25])) / 1.349
         sd = np.std(numbers / np.ptp(numbers)) * np.ptp(numbers)
         return float(STEP * (min(spread, sd) or sd))
 
-    def grid(self, size: int) -> pd.Index:
+    def grid(self, size: int, weights: np.ndarray) -> pd.Index:
         """All the levels, or about `size` quantiles."""
         if self.discrete or len(self.distinct) <= size:
             return self.distinct
-        shares = np.linspace(0.025, 0.975, size)
-        return self.distinct[np.unique(np.quantile(self.positions, shares, method="nearest"))]
+        below = np.cumsum(np.bincount(self.positions, weights)) / weights.sum()
+        return self.distinct[np.unique(np.searchsorted(below, np.linspace(0.025, 0.975, size)))]
 
     def window(self, numbers: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
         """The positions of the nearest observed values at least `step` below and above.
@@ -111,8 +118,11 @@ class UserVariable:
 class Comparisons:
     """Makes comparisons for the rows of `frame`: the sample, or a single point."""
 
-    def __init__(self, arrays: Arrays, at: str, atexog: Mapping[str, Any] | None) -> None:
+    def __init__(
+        self, arrays: Arrays, population: Data, at: str, atexog: Mapping[str, Any] | None
+    ) -> None:
         self._arrays, self._sample_frame = arrays, arrays.sample.frame
+        self._population = population
         self._variables: dict[str, UserVariable] = {}
         if not isinstance(atexog or {}, Mapping):
             raise arguments.refuse("atexog", atexog, "a dict of values by variable")
@@ -121,6 +131,13 @@ class Comparisons:
         if at != "overall":
             self._fixed = {name: self._typical(name, at) for name in arrays.readers} | self._fixed
             self.frame = pd.DataFrame({name: [value] for name, (value, _) in self._fixed.items()})
+        for name, (value, place) in self._fixed.items():
+            variable = self.variable(name)
+            if not variable.discrete and not variable.numbers[0] <= place <= variable.numbers[-1]:
+                low, high = map(show, variable.distinct[[0, -1]])
+                raise InputError(
+                    f"{name} cannot be held at {show(value)}: the data run from {low} to {high}."
+                )
 
     def variable(self, name: str) -> UserVariable:
         if name not in self._variables:
@@ -129,19 +146,21 @@ class Comparisons:
 
     def _typical(self, name: str, at: str) -> tuple[Any, float]:
         """A discrete variable takes its commonest value, as trees know no value in between."""
-        variable, weights = self.variable(name), self._arrays.data.weights
+        variable, weights = self.variable(name), self._population.weights
         shares = np.bincount(variable.positions, weights) / weights.sum()
         if variable.discrete:
             return variable.place(variable.distinct[0 if at == "zero" else shares.argmax()])
         if at == "median":
             return variable.place(variable.distinct[np.searchsorted(shares.cumsum(), 0.5)])
-        number = shares @ variable.numbers if at == "mean" else 0.0
+        number = (
+            np.clip(shares @ variable.numbers, *variable.numbers[[0, -1]]) if at == "mean" else 0.0
+        )
         is_time = variable.distinct.dtype.kind in "mM"
         return variable.place(variable.distinct[0] + number * _DAY if is_time else number)
 
     def rows(self) -> Data:
         """The rows of `frame`, as a learner sees them."""
-        data = self._arrays.data
+        data = self._population
         if self.frame is self._sample_frame:
             return data
         return Data(
@@ -219,3 +238,9 @@ class Comparisons:
         cells = {v: self.frame[v].array for v in needed} | changed
         frame = pd.DataFrame(cells, index=pd.RangeIndex(len(self.frame)), copy=False)
         return dict(zip(columns, self._arrays.evaluate(frame, columns), strict=True))
+
+
+def as_typed(values: pd.Index) -> pd.Index:
+    """Whole numbers as integers, though the matrix holds them as floats."""
+    whole = values.dtype.kind == "f" and ((values % 1 == 0) & (abs(values) < 2**53)).all()
+    return values.astype(np.int64) if whole else values

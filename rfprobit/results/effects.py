@@ -44,7 +44,11 @@ class Effects:
     ) -> None:
         problems = np.array(estimates.problems, object)
         unusable = ~np.isfinite(estimates.values + np.diag(estimates.covariance))
-        problems[(problems == "") & unusable] = "the mean outcome is not always positive"
+        problems[(problems == "") & unusable] = (
+            "a mean of zero or less has no logarithm"
+            if method.startswith("ey")
+            else "a term is undefined there"
+        )
         known = np.where(problems == "", 1.0, np.nan)
         self._values, self._covariance = (
             estimates.values * known,

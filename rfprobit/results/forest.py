@@ -212,7 +212,7 @@ class ForestResults(OutOfSampleResults):
     ) -> Estimates:
         forest, responses = self._forest, self._reading.responses(self._data.y)
         n_trees = self._tree_count(method).n_trees
-        if rows is self._data:  # an average over the sample is far less noisy than one prediction
+        if rows.n_rows > 1:  # an average over the sample is far less noisy than one prediction
             n_trees = max(forest.settings.n_trees, n_trees // 4)
         outputs = [response.output for response in responses]
         covariance = partial(effects_covariance, forest, self._data, rows, outputs, method, n_trees)

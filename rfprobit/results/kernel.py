@@ -9,7 +9,6 @@ import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..engine.links import LINKS
 from ..engine.threads import serial_blas
 from ..inference.estimands import Cause, Estimates, Population
 from ..inference.importance import importance_of_predictions
@@ -36,14 +35,19 @@ class KernelProbitResults(BinaryChoiceResults):
     ) -> None:
         super().__init__(model, reading, fit)
         self._fit, self._trials = fit, trials
-        self._sandwich = Sandwich(fit, self._data, LINKS[model.link])
+        self._sandwich = Sandwich(fit, self._data, model.link)
 
     @property
     def settings(self) -> dict[str, Any]:
         """The value used for each argument."""
         basis = self._fit.basis
         sizes = {"rank": basis.landmarks.shape[1], "seed": self.seed}
-        return {"bandwidth": basis.bandwidth, "penalty": self._fit.penalty, **sizes}
+        return {
+            "bandwidth": basis.bandwidth,
+            "relevance": basis.relevance.tolist(),
+            "penalty": self._fit.penalty,
+            **sizes,
+        }
 
     @property
     def tuning(self) -> pd.DataFrame:
@@ -53,7 +57,7 @@ class KernelProbitResults(BinaryChoiceResults):
 
     @names_its_arguments
     def importance(self, kind: str = "permutation", loss: str | None = None) -> pd.DataFrame:
-        """The rise in out-of-fold log loss, or in the error rate, when each variable is permuted."""
+        """The rise in out-of-fold log loss, or error rate, when each variable is permuted."""
         arguments.one_of("kind", kind, ("permutation",))
         if arguments.one_of("loss", loss, (None, "error")) is None:
             return self._importance.copy()

@@ -1,7 +1,7 @@
 """The fit statistics and the summary of any model that predicts its own sample out of sample."""
 
 from abc import abstractmethod
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..engine.threads import in_order
 from ..inference.importance import Importance
 from ..learners.data import mean_over_predicted
 from ..report.numbers import fixed, number
@@ -48,7 +49,8 @@ class OutOfSampleResults(ResultsWithEffects):
         )
         short, long = self._held_out
         notes = [
-            f"{short}: {long}. Importance is the rise in {short} {self._reading.loss_name} when the variable is permuted"
+            f"{short}: {long}. Importance is the rise in {short} {self._reading.loss_name} "
+            "when the variable is permuted"
         ]
         if arguments.flag("effects", effects):
             header, rows, more = self._effect_rows(alpha)
@@ -79,7 +81,10 @@ class OutOfSampleResults(ResultsWithEffects):
         header: list[str] = []
         notes: list[str] = []
         listed: dict[str, list[list[str]]] = {name: [] for name in self._arrays.readers}
-        if effects := self._summary_effects:
+        # Much of the effects' work is serial, so the importance is computed beside it.
+        both = "_importance", "_summary_effects"
+        _, effects = in_order(partial(getattr, self), both, self._learner.n_jobs)
+        if effects:
             (header, cells), notes = effects.table(alpha), effects.notes
             for name, label, row in zip(
                 effects.details.variable, effects.labels, cells, strict=True

@@ -1,7 +1,7 @@
 """What a model's outputs mean to its user, for each kind of outcome."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -46,6 +46,14 @@ class Reading(ABC):
     def responses(self, y: np.ndarray) -> list[Response]:
         """The means on which effects are measured."""
 
+    def log_responses(self, y: np.ndarray) -> list[Response]:
+        """The same, up to a factor, for effects on their logarithms."""
+        return self.responses(y)
+
+    def population(self, data: Data) -> Data:
+        """The sample, weighted as the population that the predictions are for."""
+        return data
+
 
 @dataclass(frozen=True)
 class Numbers(Reading):
@@ -68,7 +76,18 @@ class Numbers(Reading):
         return {"rmse": rmse, "r2": 1 - rmse**2 / (variance or np.nan)}
 
     def responses(self, y: np.ndarray) -> list[Response]:
-        return [Response(y, None, lambda outputs: outputs[:, 0], 0, True)]
+        return [Response(y, "linear", lambda outputs: outputs[:, 0], 0, True)]
+
+    def log_responses(self, y: np.ndarray) -> list[Response]:
+        """A line may cross zero though the outcome never does, so its mean is an exponential."""
+        if y.min() < 0 or not y.any():
+            return self.responses(y)
+        mean = y.mean()
+        return [
+            Response(
+                y / mean, "log", lambda out: np.log(np.maximum(out[:, 0] / mean, 0.02)), 0, True
+            )
+        ]
 
     @property
     def terms(self) -> dict[str, int]:
@@ -191,6 +210,13 @@ class Classes(Discrete):
             return Response(1.0 * (y == k), logit, index, k, True)
 
         return [response(k) for k in range(n_classes == 2, n_classes)]
+
+    def population(self, data: Data) -> Data:
+        if self.target.priors is None:
+            return data
+        return replace(
+            data, sampling_weights=data.weights * self.target.reweighting[data.y.astype(int)]
+        )
 
     def cost(self, outputs: np.ndarray, data: Data) -> float:
         """The mean misclassification cost, with the classes in their prior shares."""

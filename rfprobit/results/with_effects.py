@@ -1,8 +1,8 @@
 """Average effects and partial dependence, for any results that predict out of sample."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..inference.debias import Debiaser, summing_to
 from ..inference.estimands import Cause, Comparison, Estimates, Population, Predictions
 from ..learners.data import Data
 from .base import Results
-from .causes import Comparisons
+from .causes import Comparisons, as_typed
 from .effects import METHODS, Effects
 
 _GRID_POINTS = 20
@@ -71,7 +71,7 @@ class ResultsWithEffects(Results):
         arguments.one_of("at", at, ("overall", "mean", "median", "zero"))
         arguments.one_of("method", method, METHODS)
         errors = self._errors(at, debias, se, by, trim)
-        maker = Comparisons(self._arrays, at, atexog)
+        maker = Comparisons(self._arrays, self._population, at, atexog)
         names = (
             self._arrays.readers
             if variables is None
@@ -81,6 +81,11 @@ class ResultsWithEffects(Results):
         steps = _by_variable(
             "step", step if isinstance(step, Mapping | None) else dict.fromkeys(names, step), maker
         )
+        for name in steps if isinstance(step, Mapping) else ():
+            if maker.variable(name).discrete or name in contrasts:
+                raise InputError(
+                    f"step does not apply to {name!r}, whose effect is a discrete change."
+                )
         causes, rows = [], []
         for name in dict.fromkeys([*names, *contrasts]):
             described = maker.describe(
@@ -130,11 +135,11 @@ class ResultsWithEffects(Results):
         """
         errors, maker = (
             self._errors("overall", debias, se),
-            Comparisons(self._arrays, "overall", None),
+            Comparisons(self._arrays, self._population, "overall", None),
         )
         if grid is None or np.ndim(grid) == 0:
             size = _GRID_POINTS if grid is None else arguments.whole("grid", grid, 2)
-            grid = maker.variable(variable).grid(size)
+            grid = maker.variable(variable).grid(size, self._population.weights)
         grid = arguments.candidates(
             "grid", grid, lambda value: maker.variable(variable).place(value)[0]
         )
@@ -143,7 +148,7 @@ class ResultsWithEffects(Results):
         estimates = self._estimate(
             maker, [maker.cause(variable, comparisons)], population, errors, total=1.0
         )
-        rows = self._spread(pd.DataFrame(index=pd.Index(grid, name=variable)), {})
+        rows = self._spread(pd.DataFrame(index=as_typed(pd.Index(grid, name=variable))), {})
         effects = Effects(
             estimates,
             rows,
@@ -157,7 +162,9 @@ class ResultsWithEffects(Results):
             .iloc[:, [0, 1, 4, 5]]
             .set_axis(["predicted", "se", "ci_lower", "ci_upper"], axis=1)
         )
-        frame = frame if self._sample.outcome.classes is None else frame.clip(0, 1)
+        if self._sample.outcome.classes is not None:
+            # An interval wholly outside [0, 1] shows an extrapolation that has run away.
+            frame = frame.mask((frame.ci_upper < 0) | (frame.ci_lower > 1)).clip(0, 1)
         frame.attrs["note"] = " ".join(effects.notes)
         return frame
 
@@ -194,7 +201,7 @@ class ResultsWithEffects(Results):
             raise InputError(
                 f"by gives {len(groups):,} subgroups, and may give 100. Try pd.cut on it."
             )
-        return {group: codes == k for k, group in enumerate(groups)}
+        return {group: codes == k for k, group in enumerate(as_typed(pd.Index(groups)))}
 
     def _spread(self, rows: pd.DataFrame, groups: Mapping[Any, list[Any]]) -> pd.DataFrame:
         """Repeat each row for the subgroups and the classes, if there are several."""
@@ -219,22 +226,32 @@ class ResultsWithEffects(Results):
         if errors:
             return self._plug_in(maker.rows(), causes, population, errors)
         with serial_blas():
-            estimates = self._debiaser.estimate(causes, population)
-        n_responses = len(self._debiaser.responses)
-        return (
-            estimates
-            if n_responses == 1 or population.log
-            else summing_to(estimates, n_responses, total)
-        )
+            debiaser = self._debiaser(population.log)
+            estimates = debiaser.estimate(causes, population)
+        if len(debiaser.responses) == 1 or population.log:
+            return estimates
+        return summing_to(estimates, len(debiaser.responses), total)
 
     @cached_property
-    def _debiaser(self) -> Debiaser:
-        learner = (
-            self._out_of_sample(),
-            self._reading.responses(self._data.y),
+    def _population(self) -> Data:
+        return self._reading.population(self._data)
+
+    @cached_property
+    def _debiaser(self) -> Callable[[bool], Debiaser]:
+        @cache
+        def debiaser(log: bool) -> Debiaser:
+            responses = (reading.log_responses if log else reading.responses)(data.y)
+            return Debiaser(data, predictions, responses, *rest)
+
+        # Nothing here refers to the results, so they are freed as soon as they are dropped.
+        reading, data, predictions = self._reading, self._population, self._out_of_sample()
+        rest = (
             self._column_importance,
+            list(self._arrays.readers.values()),
+            self.seed,
+            self._learner.n_jobs,
         )
-        return Debiaser(self._data, *learner, self.seed, self._learner.n_jobs)
+        return debiaser
 
     def __getstate__(self) -> dict[str, Any]:
         """The debiaser is large, and is made again when it is needed."""

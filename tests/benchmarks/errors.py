@@ -19,7 +19,8 @@ from effect_designs import FORMULA as EFFECT_FORMULA
 from rfprobit import CRTrees, RFProbit
 
 GRF = (
-    "average_treatment_effect(causal_forest(as.matrix(d[!names(d) %in% c('y', '{0}')]), d$y, d${0}, "
+    "average_treatment_effect(causal_forest(as.matrix(d[!names(d) %in% c('y', '{0}')]), "
+    "d$y, d${0}, "
     f"num.threads = {harness.THREADS}))[['estimate']]"
 )
 
@@ -97,10 +98,11 @@ def speed_rows(args):
         for n_trees in (1000, 5000):
             res = fit(n_trees=n_trees, mtry=3, minsize=10, penalty=1)
             r(
-                f"f <- ranger(factor(y) ~ ., d, num.trees = {n_trees}, mtry = 3, min.node.size = 10, "
-                "probability = TRUE, keep.inbag = TRUE); 0"
+                f"f <- ranger(factor(y) ~ ., d, num.trees = {n_trees}, mtry = 3, "
+                "min.node.size = 10, probability = TRUE, keep.inbag = TRUE); 0"
             )
-            infjack = f"predict(f, new, type = 'se', se.method = 'infjack', num.threads = {harness.THREADS})"
+            infjack = "predict(f, new, type = 'se', se.method = 'infjack', num.threads = "
+            infjack += f"{harness.THREADS})"
             jobs = {
                 "ours": lambda res=res, n_trees=n_trees: res.get_prediction(
                     new, se="ij", n_trees=n_trees

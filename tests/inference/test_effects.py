@@ -282,6 +282,8 @@ def test_effects_survive_pickling_and_threads(data, res):
         ({"se": "ij"}, "debias=False"),
         ({"at": "mean", "debias": True}, "one point"),
         ({"at": "all"}, "at must be one of"),
+        ({"atexog": {"a": 50}}, "a cannot be held at 50: the data run from"),
+        ({"step": {"d": 1}}, "step does not apply to 'd'"),
         ({"step": 0}, "step must be above 0"),
         ({"by": "a"}, "may give 100"),
         ({"by": [1, 2]}, "by has 2 values"),
@@ -291,3 +293,58 @@ def test_effects_survive_pickling_and_threads(data, res):
 def test_bad_options_are_named(res, options, message):
     with pytest.raises(InputError, match=message):
         res.get_margeff(**options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_log_effects_of_a_dummy_are_not_ruled_by_the_smallest_probability(seed):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame({"a": rng.normal(size=2000), "d": rng.integers(0, 2, 2000)})
+    data["y"] = (data.a + 0.4 * data.d > rng.normal(size=2000)) * 1
+    found = (
+        RFProbit.from_formula("y ~ a + d", data)
+        .fit(n_trees=50, seed=1)
+        .get_margeff(method="eydx", variables="d")
+    )
+    assert_close(found, np.mean(np.log(ndtr(data.a + 0.4) / ndtr(data.a))), 0.11)
+
+
+def test_elasticities_of_a_count():
+    data = sample(3000, 5)
+    data["visits"] = np.random.default_rng(0).poisson(np.exp(0.8 * data.a + 0.3 * data.d - 1))
+    res = CRTrees.from_formula("visits ~ a + d + b", data).fit_forest(**FIXED)
+    assert_close(res.get_margeff(method="eydx", variables=["a", "d"]), [0.8, 0.3], 0.07)
+
+
+def test_priors_set_the_population_of_the_effects():
+    data = sample(20_000, 6)
+    drawn = data[(data.y == 1) | (data.index % 5 == 0)]
+    priors = [1 - true_mean(), true_mean()]
+    res = CRTrees.from_formula(FORMULA, drawn, priors=priors).fit_forest(**FIXED)
+    assert res.partial_dependence("d").predicted.tolist() == pytest.approx(
+        [true_mean(d=0), true_mean(d=1)], abs=0.02
+    )
+
+
+def test_identification_does_not_depend_on_what_else_is_asked():
+    data = sample(2000, 7).assign(square=lambda x: x.b**2, dose=lambda x: x.d * np.exp(x.a))
+    res = RFProbit.from_formula("y ~ b + square + d + dose", data).fit(penalty=1, **FIXED)
+    assert res.get_margeff(variables="b").details.problem.b == "determines another variable"
+    assert res.partial_dependence("b").predicted.isna().all()
+    assert res.get_margeff(variables="dose", by="d").details.problem.tolist() == [
+        "constant in the subgroup",
+        "",
+    ]
+
+
+def test_a_value_that_few_rows_could_have_is_not_reported():
+    data = sample(3000, 8).assign(twin=lambda x: x.b + x.a / 10)
+    res = RFProbit.from_formula("y ~ twin + b + d", data).fit(penalty=1, **FIXED)
+    found = res.partial_dependence("twin", [2.0])
+    assert found.isna().all(axis=None) and "no overlap" in found.attrs["note"]
+
+
+def test_a_nearly_binary_variable_is_stepped_between_its_two_values():
+    data = sample(3000, 9)
+    data["d"] = data.d.astype(float).mask(data.index % 25 == 0, data.k / 100)
+    res = CRTrees.from_formula("z ~ d + b", data.assign(z=data.d + data.a)).fit_forest(**FIXED)
+    assert_close(res.get_margeff(variables="d"), 1.0, 0.06)

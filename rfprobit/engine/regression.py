@@ -41,7 +41,8 @@ class LeafRegression(NamedTuple):
 
     def layout(self) -> Layout:
         size, n_rows = len(self.z) + 2, len(self.y)
-        scratch = Scratch(np.empty((size, n_rows)), np.empty(n_rows), *np.zeros((3, size, size)))
+        # A row's terms lie together, as the sweep visits the rows in no order.
+        scratch = Scratch(np.empty((n_rows, size)).T, np.empty(n_rows), *np.zeros((3, size, size)))
         return Layout(np.int64, np.float64, size + 1, scratch)
 
     def summarise(

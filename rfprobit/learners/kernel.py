@@ -17,6 +17,7 @@ from ..engine.threads import in_order, spans, threads_worth
 from .data import Data
 
 N_FOLDS = 10
+_SMALL_MOVE, _SETTLED = 0.04, 0.005  # changes in a fold's loss, as shares of it
 _CELLS = 500_000  # of the kernel matrix, worked on at once
 
 
@@ -25,7 +26,7 @@ class Basis:
     """A constant, and functions that are orthonormal in the kernel's space."""
 
     landmarks: np.ndarray  # [column, landmark]
-    scale: np.ndarray  # each column's standard deviation
+    scale: np.ndarray  # each column's spread
     nominal: np.ndarray
     relevance: np.ndarray  # divides the bandwidth, column by column
     bandwidth: float
@@ -107,10 +108,7 @@ class KernelProblem:
         self._landmarks = data.x[:, rng.choice(data.n_rows, min(rank, data.n_rows), replace=False)]
         fold = (rng.permutation(data.n_units) % N_FOLDS)[data.units]
         self._rows = [np.flatnonzero(fold == k) for k in range(min(N_FOLDS, data.n_units))]
-        span = np.where(np.ptp(data.x, axis=1) > 0, np.ptp(data.x, axis=1), np.inf)
-        self._scale = np.where(
-            np.isinf(span), 1, (data.x / span[:, None]).std(axis=1) * span.clip(max=1e308)
-        )
+        self._scale = np.array([_spread(values) for values in data.x])
         self._threads = threads_worth(n_jobs, data.n_rows * self._landmarks.shape[1] ** 2 / 100)
 
     def at_bandwidth(self, relevance: np.ndarray, bandwidth: float) -> Callable[[float], KernelFit]:
@@ -134,36 +132,28 @@ class KernelProblem:
         return fit
 
     def _fit(
-        self, basis: Basis, folds: Sequence[_Fold], penalty: float, params: np.ndarray
+        self, basis: Basis, folds: Sequence[_Fold], penalty: float, start: np.ndarray
     ) -> KernelFit:
-        """Fisher scoring. One more step without a fold then stands in for refitting without it."""
-        ridge = np.append(1e-6, np.full(len(params) - 1, 2 * penalty))
-
-        def objective(params: np.ndarray) -> float:
-            return sum(self._loss(fold, params) for fold in folds) + ridge @ params**2 / 2
-
-        def scores(params: np.ndarray) -> np.ndarray:
-            return np.array([self._score(params, fold) for fold in folds])
-
-        for _ in range(30):
-            squares = list(in_order(partial(self._information, params), folds, self._threads))
-            information = np.sum(squares, axis=0) + np.diag(ridge)
-            inverse, start = np.linalg.inv(information), objective(params)
-            now = start
-            for _ in range(20):  # the information changes slowly and costs most, so it is kept
-                score = scores(params).sum(axis=0) - ridge * params
-                step, before = inverse @ score, now
-                if step @ score < 1e-7:
-                    break
-                while (now := objective(params + step)) > before + 1e-9 * abs(before):
-                    step /= 2
-                params = params + step
-            if start - now < 1 + self._data.n_rows / 500:
-                break
-        own = scores(params)
+        ridge = np.append(1e-6, np.full(len(start) - 1, 2 * penalty))
+        params, squares = self._maximise(folds, ridge, start, self._threads)
+        information = np.sum(squares, axis=0) + np.diag(ridge)
+        scores = [self._score(params, fold) for fold in folds]
 
         def without(k: int) -> np.ndarray:
-            return params - np.linalg.solve(information - squares[k], own[k])
+            """A few steps from the whole fit usually settle. Where they do not, fit afresh."""
+            rest, solve = [*folds[:k], *folds[k + 1 :]], _solver(information - squares[k])
+            moved = params - solve(scores[k])
+            before, now = self._loss(folds[k], params), self._loss(folds[k], moved)
+            if now - before < _SMALL_MOVE * before:
+                return moved
+            for _ in range(3):
+                moved = moved + solve(
+                    sum(self._score(moved, fold) for fold in rest) - ridge * moved
+                )
+                before, now = now, self._loss(folds[k], moved)
+                if abs(now - before) < _SETTLED * now:
+                    return moved
+            return self._maximise(rest, ridge, params, 1)[0]
 
         fold_params = np.array(list(in_order(without, range(len(folds)), self._threads)))
         loss = sum(map(self._loss, folds, fold_params)) / self._data.n_rows
@@ -179,6 +169,30 @@ class KernelProblem:
             self._n_jobs,
         )
 
+    def _maximise(
+        self, folds: Sequence[_Fold], ridge: np.ndarray, params: np.ndarray, n_jobs: int
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Fisher scoring. Returns the optimum, and each fold's information near it."""
+
+        def objective(params: np.ndarray) -> float:
+            return sum(self._loss(fold, params) for fold in folds) + ridge @ params**2 / 2
+
+        for _ in range(30):
+            squares = list(in_order(partial(self._information, params), folds, n_jobs))
+            solve = _solver(np.sum(squares, axis=0) + np.diag(ridge))
+            now = start = objective(params)
+            for _ in range(20):  # the information changes slowly and costs most, so it is kept
+                score = sum(self._score(params, fold) for fold in folds) - ridge * params
+                step, before = solve(score), now
+                if step @ score < 1e-7:
+                    break
+                while (now := objective(params + step)) > before + 1e-9 * abs(before):
+                    step /= 2
+                params = params + step
+            if start - now < 0.005 * now:
+                break
+        return params, squares
+
     def _information(self, params: np.ndarray, fold: _Fold) -> np.ndarray:
         at = curve(self._link, fold.features @ params)
         scaled = fold.features * np.sqrt(fold.weights * at.slope * at.gain)[:, None]
@@ -190,3 +204,18 @@ class KernelProblem:
 
     def _loss(self, fold: _Fold, params: np.ndarray) -> float:
         return float(fold.weights @ self._link.losses(fold.features @ params, fold.y))
+
+
+def _solver(matrix: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    from scipy import linalg  # slow to import, and only this needs it
+
+    factors = linalg.lu_factor(matrix, check_finite=False)
+    return partial(linalg.lu_solve, factors, check_finite=False)
+
+
+def _spread(values: np.ndarray) -> float:
+    """The standard deviation without the outer hundredths, so that no outlier flattens the rest."""
+    for kept in (values.clip(*np.quantile(values, [0.01, 0.99], method="nearest")), values):
+        if span := np.ptp(kept):
+            return float((kept / span).std() * span)
+    return 1.0

@@ -43,7 +43,7 @@ class KernelProbit(BinaryChoiceModel):
         bandwidth, penalty : float, list or "auto"
             A number fixes the value, and a list or "auto" is searched by ten-fold log loss. The
             bandwidth is in standard deviations of the covariates.
-        relevance : list of float or "auto"
+        relevance : list, dict or "auto"
             For each splitting variable, what its bandwidth is divided by. "auto" learns these from
             a first fit if `bandwidth` is "auto" too, and otherwise takes them as 1.
         rank : int
@@ -59,7 +59,7 @@ class KernelProbit(BinaryChoiceModel):
         with serial_blas():
             problem = partial(KernelProblem, data, LINKS[self.link], seed=seed, n_jobs=n_jobs)
             if not arguments.is_auto(relevance):
-                factors = _relevance(relevance, len(data.x))
+                factors = _relevance(relevance, self.exog_names)
             elif arguments.is_auto(bandwidth):
                 factors = learn_relevance(data, problem(min(rank, 200)), seed)
             else:
@@ -78,8 +78,10 @@ def _choices(name: str, value: Any) -> list[float] | None:
     return None if arguments.is_auto(value) else arguments.candidates(name, value, check)
 
 
-def _relevance(values: Any, n_columns: int) -> np.ndarray:
-    allowed = f'{n_columns} positive numbers, or "auto"'
+def _relevance(values: Any, names: list[str]) -> np.ndarray:
+    allowed, n_columns = f'a positive number for each of {names}, or "auto"', len(names)
+    if hasattr(values, "keys"):
+        values = [values.get(name) for name in names]
     if (
         isinstance(values, str)
         or not np.iterable(values)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from .. import arguments
 from ..errors import InputError
 from ..report.tables import Table
 from . import METHODS, SPECS, oob_curve, run
@@ -42,7 +43,9 @@ def main(args: argparse.Namespace) -> None:
     with ExitStack() as stack:
         executor = None
         if args.processes:
-            executor = stack.enter_context(ProcessPoolExecutor(args.processes))
+            executor = stack.enter_context(
+                ProcessPoolExecutor(arguments.whole("--processes", args.processes, 1))
+            )
         elif args.scheduler:
             if not find_spec("distributed"):
                 raise InputError("--scheduler needs Dask: install rfprobit's dask extra.")
@@ -99,3 +102,5 @@ if __name__ == "__main__":
         main(parser().parse_args())
     except InputError as error:
         raise SystemExit(f"error: {error}") from None
+    except KeyboardInterrupt:
+        raise SystemExit("Stopped. With --output, the same command resumes the run.") from None

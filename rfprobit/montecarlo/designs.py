@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import expit, ndtr
 
 from ..errors import InputError
+from ..results.causes import UserVariable
 
 # From a size and a generator to the covariates and their index: its values, or a function of them.
 Design = Callable[[int, np.random.Generator], tuple[Any, Any]]
@@ -97,27 +98,38 @@ def draw(design: Design, n: int, rng: np.random.Generator) -> Draw:
     values = index_of(x) if callable(index) else np.asarray(index, np.float64)
     if len(x) != n or values.shape != (n,) or np.isnan(values).any():
         raise InputError(f"Asked for {n} rows, a design must give that many, each with an index.")
-    y = pd.Series((values > rng.standard_normal(n)) * 1, x.index, name="y")
-    return Draw(x, values, y, index_of if callable(index) else None)
+    return Draw(x, values, _choices(values, x, rng), index_of if callable(index) else None)
 
 
-def true_effects(design: Design, variables: list[str] | None, n: int = 400_000) -> dict[str, float]:
-    """Average changes for variables with two values, and average slopes for other numbers."""
-    x, _, _, index_of = draw(design, n, np.random.default_rng(0))
+def draw_like(sample: Draw, design: Design, n: int, rng: np.random.Generator) -> Draw:
+    """More rows with the sample's own index, as a design may draw its parameters or scale them."""
+    drawn = draw(design, n, rng)
+    if sample.index_of is None:
+        return drawn
+    truth = sample.index_of(drawn.x)
+    return Draw(drawn.x, truth, _choices(truth, drawn.x, rng), sample.index_of)
+
+
+def _choices(index: np.ndarray, x: pd.DataFrame, rng: np.random.Generator) -> pd.Series:
+    return pd.Series((index > rng.standard_normal(len(index))) * 1, x.index, name="y")
+
+
+def true_effects(population: Draw, variables: list[str] | None) -> dict[str, float]:
+    """Average changes and slopes, defined as `get_margeff` defines them."""
+    x, _, _, index_of = population
     if index_of is None:
         raise InputError(
             "For effects, a design must return its index as a function of the covariates."
         )
-    numeric = list(x.select_dtypes("number"))
+    numeric = [name for name in x.select_dtypes(["number", "bool"]) if x[name].nunique() > 1]
     if unknown := [name for name in variables or () if name not in numeric]:
-        raise InputError(
-            f"effects names {unknown}, but the design's numeric variables are {numeric}."
-        )
+        raise InputError(f"effects names {unknown}, but the numbers that vary are {numeric}.")
     effects = {}
     for name in variables or numeric:
-        least, most, step = x[name].min(), x[name].max(), x[name].std() / 20
-        low, high = (x[name] - step).clip(lower=least), (x[name] + step).clip(upper=most)
-        low, high, width = (least, most, 1) if x[name].nunique() <= 2 else (low, high, high - low)
-        means = [ndtr(index_of(x.assign(**{name: value}))) for value in (low, high)]
-        effects[name] = float(np.mean((means[1] - means[0]) / width))
+        positions, distinct = pd.factorize(x[name], sort=True)
+        variable = UserVariable(name, distinct, positions, categorical=False)
+        low, high = variable.window(variable.numbers[positions], variable.usual_step())
+        width = 1 if variable.discrete else variable.numbers[high] - variable.numbers[low]
+        below, above = (ndtr(index_of(x.assign(**{name: distinct[end]}))) for end in (low, high))
+        effects[name] = float(np.mean((above - below) / width))
     return effects

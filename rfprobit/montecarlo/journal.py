@@ -23,6 +23,8 @@ class Journal:
         self._path = None if path is None else Path(path)
         self.settings: dict[str, Any] = {}
         self.records: dict[tuple[str, int, int, str], Record] = {}
+        if self._path and (self._path.is_dir() or any(p.is_file() for p in self._path.parents)):
+            raise InputError(f"{path} cannot be a file: it is a folder, or its folder is a file.")
         content = self._path.read_bytes() if self._path and self._path.exists() else b""
         if not (content.startswith(_HEADER) or _HEADER.startswith(content)):
             raise InputError(f"{path} is not a file of replications. Choose another path.")
@@ -54,6 +56,11 @@ class Journal:
                 file.truncate(self._whole)
                 file.write(b"" if self._whole else _HEADER)
         self._append({"settings": settings})
+
+    def has(self, spec: str, n: int, rep: int, method: str) -> bool:
+        """A fit that raised is tried again, as the cause may have passed."""
+        record = self.records.get((spec, n, rep, method))
+        return record is not None and not record.error
 
     def add(self, records: list[Record]) -> None:
         self._keep(records)

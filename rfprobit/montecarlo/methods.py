@@ -39,13 +39,19 @@ def read_fit(fitted: Any) -> Fit:
         return Fit(
             probability, index, margeff and (lambda names: margeff(variables=names).summary_frame())
         )
-    if hasattr(fitted, "predict_proba"):
-        return read_fit(lambda x: fitted.predict_proba(x)[:, 1])
-    probability = getattr(fitted, "predict", fitted)
-    if not callable(probability):
+    predict = getattr(fitted, "predict_proba", None) or getattr(fitted, "predict", fitted)
+    if not callable(predict):
         raise InputError("An estimator must return a fitted model, or a function to probabilities.")
+    names = getattr(getattr(fitted, "model", None), "exog_names", ())
+
+    def chance(x: pd.DataFrame) -> np.ndarray:
+        if "const" in names:  # as statsmodels' add_constant names it
+            x = x.assign(const=1.0)[names]
+        # The last column is the event's, and a linear model's values are cut to [0, 1].
+        return np.asarray(predict(x), np.float64).reshape(len(x), -1)[:, -1].clip(0, 1)
+
     effects = partial(_statsmodels_effects, fitted) if hasattr(fitted, "get_margeff") else None
-    return Fit(probability, _quantile_of(probability), effects)
+    return Fit(chance, _quantile_of(chance), effects)
 
 
 def _quantile_of(probability: Callable[[pd.DataFrame], Any]) -> Callable[[pd.DataFrame], Any]:
@@ -60,12 +66,15 @@ def _probit(y: pd.Series, x: pd.DataFrame, seed: int, constant: bool) -> Fit:
     from statsmodels.discrete.discrete_model import Probit  # slow to import
 
     terms = pd.get_dummies(x, drop_first=True).columns
+    constant = constant and x.nunique().min() > 1
 
     def columns(rows: pd.DataFrame) -> pd.DataFrame:
         numbers = pd.get_dummies(rows).reindex(columns=terms, fill_value=0).astype(float)
         return numbers.assign(Intercept=1.0) if constant else numbers
 
-    fitted = Probit(y, columns(x)).fit(disp=0)
+    fitted = Probit(y, columns(x)).fit(disp=0, warn_convergence=False)
+    if not fitted.mle_retvals["converged"]:
+        raise ArithmeticError("The probit did not converge.")
 
     def index(rows: pd.DataFrame) -> np.ndarray:
         return np.asarray(columns(rows) @ fitted.params)

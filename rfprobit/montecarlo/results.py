@@ -120,7 +120,8 @@ class Run:
         specs = [
             name
             for name, design in SPECS.items()
-            if self._settings.get(f"design {name}") == design_digest(design)
+            if self._settings.get(f"design {name}")
+            == design_digest(design, self._settings["test_size"])
         ]
         own = published.method.map(
             lambda name: self._settings.get(f"method {name}", "built in") == "built in"
@@ -140,8 +141,8 @@ def load(*paths: str | PathLike[str]) -> Run:
     settings: dict[str, Any] = {}
     records: dict[Any, Record] = {}
     for path in paths:
-        if not Path(path).exists():
-            raise InputError(f"There is no file {path}.")
+        if not (isinstance(path, str | PathLike) and Path(path).is_file()):
+            raise InputError(f"There is no file {path}. Give each path as an argument of its own.")
         journal = Journal(path)
         journal.check(settings)
         settings |= journal.settings

@@ -12,14 +12,15 @@ import pandas as pd
 
 from .. import __version__, arguments
 from ..arguments import names_its_arguments
+from ..engine.threads import serial_blas
 from ..errors import InputError
 from ..models.forest_arguments import checked_executor, thread_count
 from ..models.rfprobit import RFProbit
-from .designs import SPECS, draw, true_effects
+from .designs import SPECS, draw
 from .fingerprints import design_digest, method_digest
 from .journal import Journal
 from .methods import METHODS
-from .replication import BAYES, Replication
+from .replication import BAYES, Replication, design_truth
 from .results import Run
 
 SIZES = (200, 500, 1000, 2000, 5000, 10_000)
@@ -62,18 +63,25 @@ def run(
     path : path, optional
         A file to which replications are written as they end. Those already in it are not run again.
     executor : Executor, optional
-        Runs the replications, each on one thread. By default `n_jobs` threads do.
+        Runs the replications, each on one thread.
+    n_jobs : int or None
+        Otherwise, the threads that run them. None is every core or, with functions of your own,
+        one replication at a time.
     """
     designs, estimators = _named("specs", specs, SPECS), _named("methods", methods, METHODS)
     sizes = arguments.candidates("sizes", sizes, lambda n: arguments.whole("sizes", n, 2))
     numbers = reps if np.iterable(reps) else range(arguments.whole("reps", reps, 1))
     numbers = arguments.candidates("reps", numbers, lambda rep: arguments.whole("reps", rep, 0))
     test_size, executor = arguments.whole("test_size", test_size, 1), checked_executor(executor)
-    n_jobs, journal = thread_count(n_jobs), Journal(path)
+    # Users' functions may share state, such as a global generator, so by default they take turns.
+    ours = [*SPECS.values(), *METHODS.values()]
+    if n_jobs is not None or all(f in ours for f in (*designs.values(), *estimators.values())):
+        n_jobs = thread_count(n_jobs)
+    journal = Journal(path)
     seed = arguments.seed_or_fresh(journal.settings.get("seed") if seed is None else seed)
     variables = None if isinstance(effects, bool) else arguments.candidates("effects", effects, str)
     truths = {
-        name: true_effects(design, variables) if effects is not False else {}
+        name: None if effects is False else design_truth(design, variables, test_size)
         for name, design in designs.items()
     }
     settings = {
@@ -82,7 +90,9 @@ def run(
         "test_size": test_size,
         "effects": variables or effects,
     }
-    settings |= {f"design {name}": design_digest(design) for name, design in designs.items()}
+    settings |= {
+        f"design {name}": design_digest(design, test_size) for name, design in designs.items()
+    }
     settings |= {
         f"method {name}": "built in" if method is METHODS.get(name) else method_digest(method)
         for name, method in estimators.items()
@@ -92,14 +102,13 @@ def run(
     estimators[BAYES] = None
     cells, jobs = list(product(designs, sizes, numbers)), []
     for spec, n, rep in cells:
-        wanted = {
-            name: m for name, m in estimators.items() if (spec, n, rep, name) not in journal.records
-        }
+        wanted = {name: m for name, m in estimators.items() if not journal.has(spec, n, rep, name)}
         if wanted:
             jobs.append(
                 Replication(seed, spec, n, rep, designs[spec], wanted, test_size, truths[spec])
             )
-    _run_all(sorted(jobs, key=lambda job: -job.n), journal, executor, n_jobs)
+    with serial_blas():  # here, as only the thread that sets the limit can lift it
+        _run_all(sorted(jobs, key=lambda job: -job.n), journal, executor, n_jobs)
 
     found = Run(
         [journal.records[s, n, rep, name] for s, n, rep in cells for name in estimators],
@@ -116,10 +125,14 @@ def run(
 
 
 def _run_all(
-    jobs: Sequence[Replication], journal: Journal, executor: Executor | None, n_jobs: int
+    jobs: Sequence[Replication], journal: Journal, executor: Executor | None, n_jobs: int | None
 ) -> None:
+    if executor is None and n_jobs is None:
+        for job in jobs:
+            journal.add(job.run())
+        return
     pool = executor or ThreadPoolExecutor(n_jobs)
-    futures = [pool.submit(Replication.__call__, job) for job in jobs]
+    futures = [pool.submit(Replication.on_one_thread, job) for job in jobs]
     try:
         for future in as_completed(futures):
             journal.add(future.result())

@@ -132,7 +132,7 @@ def forest_rows():
 
 
 def scaling_rows():
-    for n in (10_000, 100_000, 1_000_000):
+    for n in (1000, 10_000, 100_000, 1_000_000):
         data, index = simulate("2a", n, 1)
         data["y"] = index + np.random.default_rng(0).normal(size=n)
         lines = CRTrees.from_formula("y ~ .", data, regressors="x1 + x2 + x3")

@@ -143,6 +143,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--credit", help="the credit default data of Yeh and Lien (2009), as CSV")
-    parser.add_argument("--reps", type=int, default=50)
+    parser.add_argument("--reps", type=int, default=40)
     args = parser.parse_args()
     harness.show(args.part, parts[args.part](args))

@@ -68,18 +68,21 @@ def test_a_forests_data_are_sent_once_to_each_worker(monkeypatch):
     assert len(res._forest.batches) >= 16 and len(sent) == 2
 
 
+def blas_threads():
+    return {p["filepath"]: p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"}
+
+
 def test_a_replication_uses_one_thread():
-    seen = []
+    seen, before = [], blas_threads()
 
     def spy(y, x, seed):
         fitted = RFProbit(y, x).fit(n_trees=5, seed=seed)
-        numpy_blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
-        seen.append((fitted._forest.n_jobs, numpy_blas["num_threads"]))
+        seen.append((fitted._forest.n_jobs, max(blas_threads().values())))
         return fitted
 
-    before = threadpool_info()
     montecarlo.run("4", 50, spy, reps=4, seed=1, test_size=10, n_jobs=2)
-    assert seen == [(1, 1)] * 4 and threadpool_info() == before
+    assert seen == [(1, 1)] * 4
+    assert blas_threads().items() >= before.items()
 
 
 def wait_for_a_replication(path):

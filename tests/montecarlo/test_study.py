@@ -5,11 +5,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from rfprobit import InputError, montecarlo
-from rfprobit.montecarlo.designs import true_effects
+from rfprobit.montecarlo.replication import design_truth
 
 SMALL = {
     "specs": ["2a", "4"],
@@ -67,7 +68,7 @@ def test_effects_on_request():
         "a": 0.5 * stats.norm.pdf([0, 1], scale=1.25**0.5).mean(),
         "d": stats.norm.cdf(1.25**-0.5) - 0.5,
     }
-    assert true_effects(line, None) == pytest.approx(truth, rel=0.005)
+    assert design_truth(line, None, 10).effects == pytest.approx(truth, rel=0.005)
     run = montecarlo.run(
         line, 400, ["probit", "rfprobit"], reps=20, seed=1, effects=True, test_size=10
     )
@@ -157,3 +158,58 @@ def test_the_command_prints_and_writes_every_format(tmp_path, monkeypatch, capsy
     assert (tmp_path / "figure4.png").stat().st_size and len(
         pd.read_csv(tmp_path / "figure4.csv")
     ) == 500
+
+
+def test_a_design_may_draw_its_parameters_and_have_counts_and_flags():
+    def design(n, rng):
+        slope = rng.normal()
+        x = pd.DataFrame(
+            {"a": rng.normal(size=n), "k": rng.integers(0, 4, n), "b": rng.random(n) < 0.5}
+        )
+        return x, lambda x: slope * x.a + 0.3 * x.k + 0.5 * x.b - 0.7
+
+    value = (
+        montecarlo.run(design, 3000, "probit", reps=4, seed=1, effects=True)
+        .table.set_index("metric")
+        .value
+    )
+    assert (
+        value.index_mae < 0.08
+        and value.filter(like="rmse").size == 3
+        and value.filter(like="rmse").max() < 0.03
+    )
+
+
+def test_estimators_as_people_write_them():
+    shared = LogisticRegression()
+    methods = {
+        "probit": "probit",
+        "statsmodels": lambda y, x, seed: sm.Probit(y, sm.add_constant(x)).fit(disp=0),
+        "linear": lambda y, x, seed: sm.OLS(y, sm.add_constant(x)).fit(),
+        "fresh": logit,
+        "shared": lambda y, x, seed: shared.fit(x, y).predict_proba,
+    }
+    table = montecarlo.run(line, 200, methods, reps=6, seed=1, test_size=500).table
+    value = table.query("metric == 'prob_mae'").set_index("method").value
+    assert value.statsmodels == pytest.approx(value.probit) and value.shared == value.fresh
+    assert value.linear < 0.08 and not table.failed.any()
+
+
+def test_a_resumed_run_retries_failures_and_sees_changed_settings(tmp_path):
+    columns, calls = ["a"], []
+
+    def flaky(y, x, seed):
+        calls.append(seed)
+        if len(calls) == 1:
+            raise MemoryError
+        return one_half(y, x[columns], seed)
+
+    run = partial(
+        montecarlo.run, line, 50, flaky, reps=3, seed=1, test_size=9, path=tmp_path / "run"
+    )
+    with pytest.warns(UserWarning, match="MemoryError"):
+        run()
+    assert run().failures.empty and len(calls) == 4
+    columns[0] = "d"
+    with pytest.raises(InputError, match="method flaky"):
+        run()

@@ -29,10 +29,14 @@ def test_at_full_rank_it_is_the_penalised_maximum_of_the_representer_theorem(lin
         bandwidth=1.3, penalty=0.4, seed=1
     )
 
+    numbers = data[["a", "b"]]
+    spread = numbers.clip(
+        *(numbers.quantile(q, interpolation="nearest") for q in (0.01, 0.99)), axis=1
+    ).std(ddof=0)
+
     def kernel(rows):
         points = [
-            np.column_stack([f[["a", "b"]] / data[["a", "b"]].std(ddof=0), pd.get_dummies(f.g)])
-            for f in (rows, data)
+            np.column_stack([f[["a", "b"]] / spread, pd.get_dummies(f.g)]) for f in (rows, data)
         ]
         return np.exp(-cdist(*(p.astype(float) for p in points), "sqeuclidean") / (2 * 1.3**2))
 
@@ -107,3 +111,22 @@ def test_separation_constants_and_bad_arguments():
     assert np.array_equal(model.fit(seed=1).predict(data, which="class"), data.y)
     with pytest.raises(InputError, match="bandwidth must be a number from"):
         model.fit(bandwidth=0)
+
+
+@pytest.mark.parametrize(
+    ("n", "events", "seed"), [(300, 3, 0), (300, 3, 1), (300, 3, 2), (500, 5, 3), (1000, 10, 4)]
+)
+def test_rare_noise_is_not_mistaken_for_a_fit(n, events, seed):
+    x, new = np.random.default_rng(seed).normal(size=(2, n, 3))
+    y = (np.arange(n) < events) * 1
+    res = KernelProbit(y, x).fit(rank=150, seed=1)
+    assert res.prsquared < 0.1 and res.evaluate((y, new)).log_loss < -1.5 * res.llnull / n
+
+
+def test_one_outlier_does_not_flatten_a_variable():
+    data, new = waves(600, 6), waves(2000, 7)
+    losses = [
+        KernelProbit.from_formula("y ~ a + b", frame).fit(rank=60, seed=1).evaluate(new).log_loss
+        for frame in (data, data.assign(a=data.a.mask(data.index == 0, 9999)))
+    ]
+    assert losses[1] == pytest.approx(losses[0], rel=0.01)

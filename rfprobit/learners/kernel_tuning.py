@@ -11,6 +11,7 @@ from .kernel import KernelFit, KernelProblem
 _BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS = 1.5, 4
 _PENALTY_STEP, _MOST_PENALTY_STEPS = 3.0, 8
 _USUAL_PENALTY = 0.3
+_LIGHTER, _TOLERANCE = 0.6, 0.003
 _UNITS_FOR_RELEVANCE = 20  # for each column
 
 
@@ -43,9 +44,14 @@ def tune_kernel(
             start = best.penalty * (best.bandwidth / bandwidth) ** 3
         return _search(at_penalty, penalties, start, 1 / _PENALTY_STEP, _MOST_PENALTY_STEPS)
 
-    return _search(
-        at_bandwidth, bandwidths, len(relevance) ** 0.5, _BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS
-    ), trials
+    start = len(relevance) ** 0.5
+    best = _search(at_bandwidth, bandwidths, start, _BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS)
+    if penalties is None:
+        # The penalty shrinks the index, so a lighter one is preferred if it predicts about as well.
+        lighter = problem.at_bandwidth(relevance, best.basis.bandwidth)(_LIGHTER * best.penalty)
+        trials.append(KernelTrial(best.basis.bandwidth, lighter.penalty, lighter.loss))
+        best = lighter if lighter.loss < (1 + _TOLERANCE) * best.loss else best
+    return best, trials
 
 
 def learn_relevance(data: Data, rough: KernelProblem, seed: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from .data import Data
 from .forest import Batch, Forest, Settings, grow_forest
 from .target import Target
 
+FEW_ROWS = 400
 _SPAN_ROWS = 2000
 
 
@@ -34,9 +35,11 @@ class Limits(NamedTuple):
     maxnode: Sequence[int | None]
 
 
-def pilot_size(n_trees: int, n_units: int) -> int:
+def pilot_size(n_trees: int, data: Data) -> int:
     """A seventh of the forest, or less where many rows keep the loss steady anyway."""
-    return max(8, min(n_trees // 7, max(24, 200_000 // n_units)))
+    if data.n_rows < FEW_ROWS:  # where trees cost little, and the loss is noisy enough already
+        return max(8, min(n_trees, 150))
+    return max(8, min(n_trees // 7, max(24, 200_000 // data.n_units)))
 
 
 def run_pilot(
@@ -55,7 +58,7 @@ def run_pilot(
     variants = target.variants()
     deepest = replace(
         settings,
-        n_trees=pilot_size(settings.n_trees, data.n_units),
+        n_trees=pilot_size(settings.n_trees, data),
         minsize=min(limits.minsize),
         maxdepth=max(limits.maxdepth, key=_as_limit),
         # Which nodes fit in a budget depends on the other limits, so it is applied afterwards.

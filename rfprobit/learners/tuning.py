@@ -17,7 +17,7 @@ import numpy as np
 from ..engine.coding import Coded
 from .data import Data, mean_over_predicted
 from .forest import Forest, Settings, allowed_columns, code_data, grow_forest
-from .pilot import Limits, Trial, run_pilot
+from .pilot import FEW_ROWS, Limits, Trial, run_pilot
 from .target import Target
 
 AUTO = "auto"
@@ -124,7 +124,7 @@ def _tune_auto(
 ) -> list[Trial]:
     if not auto and len(target.variants()) == 1:
         return []
-    ranges = _auto_limits(data, settings)._asdict()
+    ranges = _auto_limits(data, settings, len(target.variants()) > 1)._asdict()
     limits = Limits(*(ranges[k] if k in auto else [getattr(settings, k)] for k in Limits._fields))
     pilot = partial(run_pilot, data, coded, validation=validation, n_jobs=n_jobs)
     search = _AutoSearch(pilot, settings, limits)
@@ -149,11 +149,15 @@ def _climb(improves: Callable[[int], bool], start: int, most: int) -> None:
             pass
 
 
-def _auto_limits(data: Data, settings: Settings) -> Limits:
+def _auto_limits(data: Data, settings: Settings, has_penalty: bool) -> Limits:
     n_draws = settings.rsampling * data.n_rows
+    largest = n_draws / 4
+    if has_penalty and n_draws < FEW_ROWS:
+        # The loss is then too noisy to choose both, and the penalty is the gentler way to smooth.
+        largest = max(10, largest * (n_draws / FEW_ROWS) ** 2)
     doublings = 2 ** np.arange(40)
     return Limits(
-        minsize=[2, *(int(size) for size in 5 * doublings if size <= n_draws / 4)],
+        minsize=[2, *(int(size) for size in 5 * doublings if size <= largest)],
         maxdepth=[2, 3, 4, 6, 8, 12, 16, None],
         maxnode=[*(int(size) for size in 4 * doublings[::2] if size < n_draws / 2), None],
     )

@@ -53,7 +53,7 @@ class KernelProbitResults(BinaryChoiceResults):
     def tuning(self) -> pd.DataFrame:
         """Each candidate and its out-of-fold loss; `chosen` marks the one that was used."""
         frame = pd.DataFrame(self._trials)
-        return frame.assign(chosen=frame.index == frame.oob_loss.idxmin())
+        return frame.assign(chosen=frame.oob_loss == self._fit.loss)
 
     @names_its_arguments
     def importance(self, kind: str = "permutation", loss: str | None = None) -> pd.DataFrame:

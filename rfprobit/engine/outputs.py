@@ -120,3 +120,22 @@ class DecisionCost(NamedTuple):
 
     def loss_at(self, value: float, row: int, k: int) -> tuple[float, float]:
         return self.costs[int(value), int(self.y[row])], 0.0
+
+
+class NodeLosses(NamedTuple):
+    """A predictor whose output is already the loss, worked out once for each node and class."""
+
+    losses: np.ndarray
+    y: np.ndarray  # uint8
+
+    def output(self, node: int, row: int, k: int) -> float:
+        return self.losses[node, self.y[row]]
+
+
+class AsItIs(NamedTuple):
+    """The loss that goes with NodeLosses."""
+
+    curvature: float = 0.0
+
+    def loss_at(self, value: float, row: int, k: int) -> tuple[float, float]:
+        return value, self.curvature

@@ -29,7 +29,7 @@ class Replaced(NamedTuple):
     def read(self, column: int, row: int) -> float:
         source = self.source[column]
         own, given = self.x[column, row], self.other[np.uint32(max(source, 0)), self.donor[row]]
-        return own if source == KEPT else given
+        return choose(source == KEPT, own, given)
 
 
 class _Scratch(NamedTuple):

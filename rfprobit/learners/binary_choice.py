@@ -17,7 +17,7 @@ from ..engine.likelihood import (
     solve,
 )
 from ..engine.links import LINKS
-from ..engine.outputs import Constants, DecisionCost, LogLoss
+from ..engine.outputs import AsItIs, Constants, DecisionCost, LogLoss, NodeLosses
 from ..engine.perturb import Score
 from .data import Data
 from .target import Target
@@ -104,6 +104,14 @@ class BinaryChoice(Index, Target):
 
     def loss_score(self, data: Data) -> Score:
         return Score(self.predictor, 1, LogLoss(data.y, link_pieces(self.link)))
+
+    def tree_score(self, data: Data) -> Score:
+        link, y = LINKS[self.link], data.y.astype(np.uint8)
+
+        def predictor(values: np.ndarray, source: Any) -> NodeLosses:
+            return NodeLosses(-np.hstack([link.log_sf(values), link.log_cdf(values)]), y)
+
+        return Score(predictor, 1, AsItIs())
 
     def error_score(self, data: Data) -> Score:
         cost = DecisionCost(data.y, 1 - np.eye(2))

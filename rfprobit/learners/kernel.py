@@ -104,6 +104,7 @@ class KernelProblem:
 
     def __init__(self, data: Data, link: Link, rank: int, seed: int, n_jobs: int) -> None:
         self._data, self._link, self._seed, self._n_jobs = data, link, seed, n_jobs
+        self.n_scarce = int(min(data.y.sum(), data.n_rows - data.y.sum()))
         rng = np.random.default_rng(seed)
         self._landmarks = data.x[:, rng.choice(data.n_rows, min(rank, data.n_rows), replace=False)]
         fold = (rng.permutation(data.n_units) % N_FOLDS)[data.units]

@@ -12,6 +12,7 @@ _BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS = 1.5, 4
 _PENALTY_STEP, _MOST_PENALTY_STEPS = 3.0, 8
 _USUAL_PENALTY = 0.3
 _LIGHTER, _TOLERANCE = 0.6, 0.003
+_ENOUGH_EVENTS = 20  # with fewer, the loss cannot tell whether a lighter penalty does harm
 _UNITS_FOR_RELEVANCE = 20  # for each column
 
 
@@ -46,7 +47,7 @@ def tune_kernel(
 
     start = len(relevance) ** 0.5
     best = _search(at_bandwidth, bandwidths, start, _BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS)
-    if penalties is None:
+    if penalties is None and problem.n_scarce >= _ENOUGH_EVENTS:
         # The penalty shrinks the index, so a lighter one is preferred if it predicts about as well.
         lighter = problem.at_bandwidth(relevance, best.basis.bandwidth)(_LIGHTER * best.penalty)
         trials.append(KernelTrial(best.basis.bandwidth, lighter.penalty, lighter.loss))

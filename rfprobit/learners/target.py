@@ -48,6 +48,10 @@ class Target(ABC):
     def loss_score(self, data: Data) -> Score:
         """The engine's form of `losses`."""
 
+    def tree_score(self, data: Data) -> Score:
+        """The same, for one tree's own outputs, where there may be a quicker way."""
+        return self.loss_score(data)
+
     def error_score(self, data: Data) -> Score:
         """The error of a node's own decision, by which a single tree is pruned."""
         return self.loss_score(data)

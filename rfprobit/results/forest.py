@@ -181,7 +181,7 @@ class ForestResults(OutOfSampleResults):
 
     @cached_property
     def _importance(self) -> pd.DataFrame:
-        return self._permutation_importance(self._forest.target.loss_score(self._data))
+        return self._permutation_importance(self._forest.target.tree_score(self._data))
 
     def _permutation_importance(self, score: Score) -> pd.DataFrame:
         variables = self._arrays.variables()

@@ -5,7 +5,6 @@ python tests/benchmarks/errors.py {size,grf,speed,memory} [--credit credit_defau
 
 import argparse
 import resource
-import time
 import warnings
 
 import harness
@@ -127,11 +126,9 @@ def speed_rows(args):
 
 def memory_rows(_):
     res = RFProbit.from_formula(FORMULA, simulate("2a", 100_000, 1)[0]).fit(seed=1)
-    start = time.perf_counter()
     with warnings.catch_warnings(action="ignore"):
         found = res.get_prediction(simulate("2a", 10_000, 2)[0])
     yield {
-        "seconds": time.perf_counter() - start,
         "trees": found.n_trees,
         "conservative": found.conservative,
         "peak (GB)": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,

@@ -16,6 +16,7 @@ from ..engine.threads import spans
 METHODS = {"jab": "jackknife-after-bootstrap", "ij": "infinitesimal jackknife"}
 MAX_TREES, MAX_TREE_ROWS, LEAST_CAP = 20_000, 300_000_000, 1000
 WANTED_NOISE = 0.3  # the Monte Carlo standard error of a typical variance, over that variance
+_USUAL_RATIO = 0.1  # of a prediction's sampling variance to the variance between trees
 _CELLS = 2**24  # in each block of the matrix product
 _COUNT_BYTES = 2**28
 
@@ -104,6 +105,8 @@ def trees_needed(trial: Variance, samples: Resamples, method: str) -> float:
     # The rows' errors are correlated, so pooling them gains less than their number suggests.
     noise = np.mean(trial.noise[varies] / between) / np.sqrt(min(varies.sum(), 25))
     ratio = Variance(np.mean(trial.raw[varies] / between), noise, between).positive
+    if noise > _USUAL_RATIO:  # the trial tells nothing, and its noise alone would pass for variance
+        ratio = np.minimum(ratio, _USUAL_RATIO)
     # Solve 2 n u^2 + 4 u = WANTED_NOISE^2 for u = (noise a unit) / (B ratio).
     u = (np.sqrt(4 + 2 * samples.n_units * WANTED_NOISE**2) - 2) / (2 * samples.n_units)
     return float(samples.noise(method) / (u * ratio))

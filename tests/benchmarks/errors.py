@@ -65,7 +65,9 @@ def grf_rows(args):
             data = draw(DESIGNS[name], 2000, seed)[0]
             res = RFProbit.from_formula(EFFECT_FORMULA, data).fit(seed=seed)
             with peers.r_session(data) as r:
-                theirs = r(f"library(grf); set.seed({seed}); " + GRF.format("d"))
+                theirs = r(
+                    f"options(warn = -1); library(grf); set.seed({seed}); " + GRF.format("d")
+                )
             errors.append(np.array([res.get_margeff(variables="d").params.d, theirs]) - true)
         ours, theirs = np.sqrt(np.mean(np.square(errors), axis=0))
         yield {"design": name, "our RMSE": ours, "grf's": theirs}

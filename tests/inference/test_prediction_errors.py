@@ -158,3 +158,10 @@ def test_the_cap_on_trees_is_reported(data, monkeypatch):
         capped.conservative
         and capped.se.median() > res.get_prediction(data, n_trees=4000).se.median()
     )
+
+
+def test_a_trial_that_is_all_noise_does_not_lower_the_number_of_trees():
+    noise = np.full(200, 3.0)
+    trial = jackknife.Variance(np.random.default_rng(0).normal(0.05, noise), noise, np.ones(200))
+    samples = jackknife.Resamples(None, 750, 100_000, 0.0)
+    assert jackknife.trees_needed(trial, samples, "jab") > 20_000

@@ -1,6 +1,7 @@
 """Riesz representers of average effects, and whether the data can identify those effects."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -45,12 +46,8 @@ class Representer(Protocol):
 
 
 def _too_few(data: Data, rows: np.ndarray) -> str:
-    few = (
-        len(np.unique(data.units[rows])) < _LEAST_UNITS
-        if data.groups is not None
-        else rows.sum() < _LEAST_UNITS
-    )
-    return f"fewer than {_LEAST_UNITS} {'rows' if data.groups is None else 'clusters'}" * bool(few)
+    n_units = np.count_nonzero(np.bincount(data.units[rows]))
+    return f"fewer than {_LEAST_UNITS} {data.units_name}" if n_units < _LEAST_UNITS else ""
 
 
 class NumberRepresenter:
@@ -65,13 +62,20 @@ class NumberRepresenter:
         self._unit = np.ptp(self._assignment.target) / np.ptp(cause.values)
         self._residuals: dict[Refit, np.ndarray] = {}
 
-    def _beyond_reach(self, value: Any, rows: np.ndarray) -> bool:
-        """Whether most rows would need a residual more extreme than almost any that is seen."""
+    @cached_property
+    def _reach(self) -> tuple[np.ndarray, float, float]:
+        """Each row's residual, and the bounds that hold almost all of them."""
         found, weights = self._assignment, self._data.weights
         residual = found.target - found.smooth - found.rough
         order = np.argsort(residual)
         ends = np.searchsorted(np.cumsum(weights[order]) / weights.sum(), [0.0005, 0.9995])
         low, high = residual[order[ends]]
+        return residual, low, high
+
+    def _beyond_reach(self, value: Any, rows: np.ndarray) -> bool:
+        """Whether most rows would need a residual more extreme than almost any that is seen."""
+        residual, low, high = self._reach
+        weights = self._data.weights
         needed = residual + (value - self._values) * self._unit
         return bool(weights @ (rows & ((needed < low) | (needed > high))) > weights @ rows / 2)
 

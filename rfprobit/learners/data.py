@@ -38,6 +38,10 @@ class Data:
     def units(self) -> np.ndarray:
         return np.arange(self.n_rows) if self.groups is None else self.groups
 
+    @property
+    def units_name(self) -> str:
+        return "rows" if self.groups is None else "clusters"
+
     def sampler(self, share: float) -> Sampler:
         return Sampler(self.n_units, share, self.groups)
 

@@ -44,10 +44,10 @@ class BinaryChoiceModel(Model):
         weights: Any = None,
         groups: Any = None,
     ) -> None:
-        options = {"missing": missing, "weights": weights, "groups": groups}
-        self._set_up(
-            sample_from_arrays(endog, exog, kind="binary", **options), weights, link, event
+        sample = sample_from_arrays(
+            endog, exog, kind="binary", missing=missing, weights=weights, groups=groups
         )
+        self._set_up(sample, weights, link, event)
 
     @classmethod
     @names_its_arguments
@@ -68,9 +68,15 @@ class BinaryChoiceModel(Model):
         `subset` is a mask or a list of index labels. The options are those of the class.
         """
         env = patsy.EvalEnvironment.capture(2)
-        options = {"missing": missing, "weights": weights, "groups": groups}
         sample = sample_from_formula(
-            formula, data, kind="binary", env=env, subset=subset, **options
+            formula,
+            data,
+            kind="binary",
+            env=env,
+            subset=subset,
+            missing=missing,
+            weights=weights,
+            groups=groups,
         )
         model = cls.__new__(cls)
         model._set_up(sample, weights, link, event)

@@ -73,13 +73,15 @@ class CRTrees(Model):
         weights: Any = None,
         groups: Any = None,
     ) -> None:
-        options = {
-            "missing": missing,
-            "weights": weights,
-            "groups": groups,
-            "regressors": regressors,
-        }
-        sample = sample_from_arrays(endog, exog, kind=_kind(classification), **options)
+        sample = sample_from_arrays(
+            endog,
+            exog,
+            kind=_kind(classification),
+            missing=missing,
+            weights=weights,
+            groups=groups,
+            regressors=regressors,
+        )
         self._set_up(sample, weights, impurity, priors, costs)
 
     @classmethod
@@ -103,15 +105,17 @@ class CRTrees(Model):
 
         `subset` is a mask or a list of index labels. The options are those of the class.
         """
-        options = {
-            "missing": missing,
-            "weights": weights,
-            "groups": groups,
-            "regressors": regressors,
-        }
         env = patsy.EvalEnvironment.capture(2)
         sample = sample_from_formula(
-            formula, data, kind=_kind(classification), env=env, subset=subset, **options
+            formula,
+            data,
+            kind=_kind(classification),
+            env=env,
+            subset=subset,
+            missing=missing,
+            weights=weights,
+            groups=groups,
+            regressors=regressors,
         )
         model = cls.__new__(cls)
         model._set_up(sample, weights, impurity, priors, costs)
@@ -282,15 +286,12 @@ class CRTrees(Model):
 
     def _n_learning(self, lssize: float) -> int:
         data = self.arrays.data
-        n_learning, unit = (
-            int(lssize * data.n_units + 0.5),
-            "rows" if data.groups is None else "clusters",
-        )
+        n_learning = int(lssize * data.n_units + 0.5)
         least = max(2, self._target.least_leaf) if data.groups is None else 1
         if not least <= n_learning <= data.n_units - 2:
             raise InputError(
                 f"lssize={lssize:g} gives the learning sample {n_learning} of {data.n_units} "
-                f"{unit}. It needs at least {least}, and the test sample at least 2."
+                f"{data.units_name}. It needs at least {least}, and the test sample at least 2."
             )
         return n_learning
 

@@ -17,6 +17,7 @@ from ..report.rules import Range, Rule, Wording, node_rules
 from ..report.stata import stata_code
 from .arrays import on_all_rows
 from .base import Results
+from .plots import TreePlots
 from .readings import Reading
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 _SEQUENCE_ROWS = 15
 
 
-class TreeResults(Results):
+class TreeResults(TreePlots, Results):
     """A pruned tree. Its estimates come from the learning sample, or else the whole sample.
 
     Nodes are numbered breadth first in the largest tree, from 1, and keep their numbers in every

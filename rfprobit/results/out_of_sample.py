@@ -14,6 +14,7 @@ from ..inference.importance import Importance
 from ..learners.data import mean_over_predicted
 from ..report.numbers import fixed, number
 from .effects import Effects
+from .plots import FitPlots
 from .with_effects import ResultsWithEffects
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _LISTED_LEVELS = 30
 
 
-class OutOfSampleResults(ResultsWithEffects):
+class OutOfSampleResults(FitPlots, ResultsWithEffects):
     _title: str
     _held_out = "OOB", "out of bag"
 

@@ -18,6 +18,7 @@ class Coded(NamedTuple):
     wide: np.ndarray  # uint32
     n_codes: np.ndarray
     nominal: np.ndarray  # whether the codes are unordered levels
+    has_missing: np.ndarray  # whether the last code stands for NaN
     x: np.ndarray
     lowest: np.ndarray  # [column, code]: a row with the code's lowest value
     highest: np.ndarray  # the same array, unless codes are bins
@@ -36,6 +37,7 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray, max_bins: int | None, n_jo
         wide,
         n_levels.astype(np.int64),
         n_levels > 0,
+        np.zeros(n_columns, bool),
         x,
         lowest,
         lowest if max_codes == n_rows else lowest.copy(),
@@ -43,12 +45,18 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray, max_bins: int | None, n_jo
 
     def code(columns: slice) -> None:
         for j in range(columns.start, columns.stop):
+            missing = np.isnan(x[j])
+            n_missing = np.count_nonzero(missing)
             if coded.nominal[j]:
-                codes = x[j]
+                codes = x[j].copy()
             else:
                 codes = np.empty(n_rows, np.uint32)
+                order = np.fmin(x[j], np.inf).argsort() if n_missing else x[j].argsort()
                 ends = coded.lowest[j], coded.highest[j]
-                coded.n_codes[j] = _rank(x[j], x[j].argsort(), codes, *ends)
+                coded.n_codes[j] = _rank(x[j], order[: n_rows - n_missing], codes, *ends)
+            if n_missing:
+                codes[missing], coded.has_missing[j] = coded.n_codes[j], True
+                coded.n_codes[j] += 1
             coded[_width(coded.n_codes[j])][j, :n_rows] = codes
 
     tasks = spans(n_columns, max(n_jobs, x.size // 200_000))
@@ -70,7 +78,7 @@ def _rank(
     highest: np.ndarray,
 ) -> int:
     """Give each distinct value a code or, if there are too many, bins of about equal count."""
-    n_rows, max_codes = len(values), len(lowest) - 1
+    n_rows, max_codes = len(order), len(lowest) - 1
     distinct_left = 1
     for i in range(1, n_rows):
         distinct_left += values[order[i]] != values[order[i - 1]]
@@ -90,7 +98,7 @@ def _rank(
             codes[order[k]] = code
         distinct_left -= 1
         i = end
-    return code + 1
+    return code + (n_rows > 0)
 
 
 @inlined

@@ -11,8 +11,17 @@ from .intrinsics import LANES, choose, signed, unsigned
 from .jit import inlined, kernel
 from .resample import random_word
 from .slots import PADDING
-from .split import UNLIMITED, Rules, draw_column, find_split, mark_right_levels, partition
-from .trees import NODE, Trees
+from .split import (
+    NONE_MISSING,
+    RIGHT,
+    UNLIMITED,
+    Rules,
+    draw_column,
+    find_split,
+    mark_right_levels,
+    partition,
+)
+from .trees import ANY_VALUE, NODE, Trees
 
 
 class Grower:
@@ -109,6 +118,7 @@ def _grow_trees(
             rows, node = work.rows[depth & 1, start:stop], trees.nodes[at]
             draws, scale = summarise(criterion, rows, counts, work, sums[at])
             node.threshold, node.left, node.column, node.nominal = np.inf, at, 0, 0
+            node.missing_right = 0
             trees.draws[at], trees.gain[at] = draws, 0.0
             n_leaves = (n_nodes - root + 1) // 2
             if (
@@ -122,16 +132,20 @@ def _grow_trees(
             if split.column < 0:
                 continue
             column = unsigned(split.column)
-            n_left, code = partition(rows, split, work, work.rows[1 - depth & 1, start:stop])
+            n_left, low, high = partition(rows, split, work, work.rows[1 - depth & 1, start:stop])
             node.left, node.column, node.nominal = n_nodes, column, coded.nominal[column]
             trees.gain[at] = split.score - unsplit_score(criterion, work)
+            node.missing_right, last_code = split.missing, coded.n_codes[column] - 1
             if coded.nominal[column]:
                 node.threshold = n_words
                 level_set = trees.level_sets[n_words : n_words + (coded.n_codes[column] + 63) // 64]
                 mark_right_levels(rows, counts, split, work, level_set)
                 n_words += len(level_set)
+                if split.missing != NONE_MISSING:
+                    node.missing_right = level_set[-1] >> unsigned(last_code & 63) & unsigned(1)
             else:
-                node.threshold = code
+                parts_missing = (split.missing == RIGHT) & (high == last_code)
+                node.threshold = ANY_VALUE if parts_missing else (low + high - 1) // 2
             middle = start + n_left
             # Depth first, the smaller child goes next, which keeps the stack short.
             flip = signed((rules.maxnode == UNLIMITED) & (2 * n_left < len(rows)))
@@ -141,7 +155,7 @@ def _grow_trees(
             n_nodes, tail = n_nodes + 2, tail + 2
         trees.roots[tree + 1] = n_nodes
         if n_nodes > root + 1:
-            _codes_to_values(coded, trees.nodes[root:n_nodes])
+            _finish_nodes(coded, trees.nodes[root:n_nodes], trees.draws)
     return n_words
 
 
@@ -162,10 +176,16 @@ def _start_tree(counts: np.ndarray, rules: Rules, seed: np.uint64, work: Workspa
 
 
 @inlined
-def _codes_to_values(coded: Coded, nodes: np.ndarray) -> None:
-    """Done for all nodes at once, so that the cache misses overlap."""
+def _finish_nodes(coded: Coded, nodes: np.ndarray, draws: np.ndarray) -> None:
+    """Turn codes into values, for all nodes at once, so that the cache misses overlap.
+
+    Where a node had no missing values, they will follow its larger child.
+    """
     for node in nodes:
-        is_code = (node.threshold < np.inf) & (node.nominal == 0)
+        unknown = node.missing_right == NONE_MISSING
+        larger_right = draws[node.left + np.uint32(unknown)] > draws[node.left]
+        node.missing_right = node.missing_right & 1 | larger_right
+        is_code = (node.threshold < ANY_VALUE) & (node.nominal == 0)
         cut = cut_value(coded, node.column, unsigned(choose(is_code, node.threshold, 0.0)))
         node.threshold = choose(is_code, cut, node.threshold)
 

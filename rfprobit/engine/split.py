@@ -29,6 +29,7 @@ class Rules(NamedTuple):
 
 
 UNLIMITED = 2**62
+LEFT, RIGHT, NONE_MISSING = 0, 1, 2
 
 
 class Split(NamedTuple):
@@ -37,6 +38,7 @@ class Split(NamedTuple):
     n_slots: int
     buffer: int  # which of the workspace's keys and slots are the column's
     score: float
+    missing: int  # where missing values go
 
 
 @inlined
@@ -62,18 +64,27 @@ def find_split(
     """Try `mtry` columns, and more for as long as none can be cut."""
     columns, n_rows, tie = work.columns, len(rows), _TIE * scale
     chance = random_share(seed, -1) * rules.random_ties
-    best, n_drawn = Split(-1, 0, 0, 1, -np.inf), 0
-    while n_drawn < rules.n_allowed and (n_drawn < rules.mtry or best.column < 0):
-        work.swaps[unsigned(n_drawn)] = (
-            draw_column(columns, n_drawn, rules.n_allowed, seed) if rules.random_ties else n_drawn
-        )
-        column = columns[unsigned(n_drawn)]
-        n_drawn += 1
+    best, n_drawn, missing = Split(-1, 0, 0, 1, -np.inf, NONE_MISSING), 0, NONE_MISSING
+    while True:
+        # An ordered column with missing values gets two turns: they go right, and then left.
+        again = missing == RIGHT and not coded.nominal[columns[unsigned(n_drawn - 1)]]
+        if not again:
+            if n_drawn == rules.n_allowed or (n_drawn >= rules.mtry and best.column >= 0):
+                break
+            work.swaps[unsigned(n_drawn)] = (
+                draw_column(columns, n_drawn, rules.n_allowed, seed)
+                if rules.random_ties
+                else n_drawn
+            )
+            n_drawn += 1
+        column, missing = columns[unsigned(n_drawn - 1)], NONE_MISSING
         if coded.n_codes[column] == 1:
             continue
         spare = signed(best.buffer == 0)
         keys, slots = work.keys[spare], work.slots[spare]
         gather_codes(coded, column, rows, keys)
+        if coded.has_missing[column]:
+            missing = _place_missing(keys[:n_rows], coded.n_codes[column] - 1, again)
         n_slots = assign_slots(keys, n_rows, coded.n_codes[column], slots, work)
         slots = slots[:n_rows]
         if n_slots == 1:
@@ -88,13 +99,25 @@ def find_split(
         cuts = Cuts(n_slots, first, last, best.score, tie, chance)
         score, slot = best_cut(criterion, work, rows, slots, cuts)
         if slot >= 0:
-            best = Split(signed(column), slot, n_slots, spare, score)
+            best = Split(signed(column), slot, n_slots, spare, score, missing)
     # Undo the shuffle, so that a node's draws depend on its path alone.
     for k in range(n_drawn - 1, -1, -1):
         no_unrolling()
         other = work.swaps[k]
         columns[k], columns[other] = columns[other], columns[k]
     return best
+
+
+@inlined
+def _place_missing(keys: np.ndarray, missing_code: int, with_lowest: bool) -> int:
+    """Missing values have the highest code, or are given the node's lowest. Returns their side."""
+    low = high = keys[0]
+    for key in keys:
+        low, high = min(low, key), max(high, key)
+    if with_lowest:
+        for i in range(len(keys)):
+            keys[i] = low if keys[i] == high else keys[i]
+    return LEFT if with_lowest else RIGHT if high == missing_code else NONE_MISSING
 
 
 @inlined
@@ -120,10 +143,12 @@ def _admissible_cuts(
 
 
 @inlined
-def partition(rows: np.ndarray, split: Split, work: Workspace, out: np.ndarray) -> tuple[int, int]:
+def partition(
+    rows: np.ndarray, split: Split, work: Workspace, out: np.ndarray
+) -> tuple[int, int, int]:
     """Move the rows to either end of `out`, without branching.
 
-    Returns the number on the left, and the code midway between the two sides.
+    Returns the number on the left, and the nearest codes on the two sides.
     """
     keys, slots, key_at = work.keys[split.buffer], work.slots[split.buffer], work.tally
     n_left, right_end = unsigned(0), unsigned(len(rows) - 1)
@@ -139,10 +164,10 @@ def partition(rows: np.ndarray, split: Split, work: Workspace, out: np.ndarray) 
         below -= unsigned(1)
     while key_at[above] == 0:
         above += unsigned(1)
-    code = (signed(key_at[below]) + signed(key_at[above]) - 3) // 2
+    low, high = signed(key_at[below]) - 1, signed(key_at[above]) - 1
     for slot in range(split.n_slots):
         key_at[slot] = 0
-    return signed(n_left), code
+    return signed(n_left), low, high
 
 
 @inlined

@@ -7,9 +7,18 @@ import numpy as np
 # A row goes to `left`, or to `left + 1` if its value is above the threshold. A leaf is its own
 # left child, with an infinite threshold. Where the column is nominal, the threshold is instead
 # the position in `level_sets` of the bits that mark the levels that go right.
+# A missing value goes right if `missing_right` is set.
 NODE = np.dtype(
-    [("threshold", "f8"), ("left", "u4"), ("column", "u2"), ("nominal", "u2")], align=True
+    [
+        ("threshold", "f8"),
+        ("left", "u4"),
+        ("column", "u2"),
+        ("nominal", "u1"),
+        ("missing_right", "u1"),
+    ],
+    align=True,
 )
+ANY_VALUE = float(np.finfo(float).max)  # the threshold that parts missing values from all others
 MAX_COLUMNS = 2**16 - 1
 
 

@@ -41,14 +41,14 @@ def descend(trees: Trees, source: Any, rows: np.ndarray, at: np.ndarray) -> None
 def _step(trees: Trees, source: Any, row: int, here: np.uint64) -> np.uint64:
     node = trees.nodes[here]
     value = read(source, node.column, row)
-    if len(trees.level_sets) == 0:
-        return node.left + unsigned(value > node.threshold)
-    level = unsigned(signed(choose(node.nominal != 0, value, 0.0)))
-    start = unsigned(signed(choose(node.nominal != 0, node.threshold, 0.0)))
-    is_right = (
-        trees.level_sets[start + (level >> unsigned(6))] >> (level & unsigned(63))
-    ) & unsigned(1)
-    return node.left + choose(node.nominal != 0, is_right, unsigned(value > node.threshold))
+    known, is_right = value == value, unsigned(value > node.threshold)
+    if len(trees.level_sets):
+        by_level = (node.nominal != 0) & known
+        level = unsigned(signed(choose(by_level, value, 0.0)))
+        start = unsigned(signed(choose(by_level, node.threshold, 0.0)))
+        word = trees.level_sets[start + (level >> unsigned(6))]
+        is_right = choose(by_level, word >> (level & unsigned(63)) & unsigned(1), is_right)
+    return node.left + choose(known, is_right, unsigned(node.missing_right))
 
 
 def find_leaves(

@@ -110,7 +110,7 @@ class GrownTree:
         nodes, gain = self.trees.nodes.copy(), self.trees.gain.copy()
         closed = np.flatnonzero(self.sequence.opens > step)
         nodes["left"][closed], nodes["threshold"][closed] = closed, np.inf
-        nodes["nominal"][closed] = gain[closed] = 0
+        nodes["nominal"][closed] = nodes["missing_right"][closed] = gain[closed] = 0
         return replace(self, trees=self.trees._replace(nodes=nodes, gain=gain))
 
 

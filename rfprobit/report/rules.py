@@ -27,7 +27,7 @@ def node_rules(trees: Trees, columns: Sequence[Column]) -> Iterator[tuple[int, R
     while pending:
         node, rule = pending.pop()
         yield node, rule
-        threshold, left, j, _ = trees.nodes[node].item()
+        threshold, left, j, *_ = trees.nodes[node].item()
         if left == node:
             continue
         sides: list[Condition]

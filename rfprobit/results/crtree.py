@@ -175,7 +175,7 @@ class TreeResults(TreePlots, Results):
         wording, nodes = Wording(self._arrays.columns, self._data.x), self._tree.trees.nodes
         rules, lines = dict(node_rules(self._tree.trees, self._arrays.columns)), []
         for node in self._order[nodes["left"][self._order] != self._order]:
-            _, left, j, _ = nodes[node].item()
+            _, left, j, *_ = nodes[node].item()
             side = rules[left][j]
             condition = wording.condition(
                 j, Range(high=side.high) if isinstance(side, Range) else side

@@ -34,6 +34,11 @@ class _Model:
     def covariates(self) -> list[Factor]:
         return [factor for term in self.terms + (self.regressors or ()) for factor in term]
 
+    def needed(self, missing: str) -> set[Factor]:
+        """The factors without which a row cannot be used."""
+        terms = (() if missing == "keep" else self.terms) + (self.regressors or ())
+        return {self.outcome}.union(*terms)
+
 
 def sample_from_formula(
     formula: str,
@@ -100,7 +105,7 @@ def _sample(
     groups: Any,
 ) -> Sample:
     _check_option("kind", kind, ("binary", "classes", "numeric", "auto"))
-    _check_option("missing", missing, ("drop", "raise"))
+    _check_option("missing", missing, ("drop", "raise", "keep"))
     _check_roles(model, factors, weights, groups)
 
     # Rows are chosen first, so that nothing in the others can matter.
@@ -122,9 +127,10 @@ def _sample(
             gaps.add(name, values)
     name = model.outcome.text
     text = {name} if model.outcome.plain and keeps_text(chosen[name], name, kind) else set()
-    factors.read(chosen, [model.outcome, *model.covariates], gaps, text)
+    needed = model.needed(missing)
+    factors.read(chosen, [model.outcome, *model.covariates], needed, gaps, text)
     gaps.check(missing)
-    factors.compute(gaps)
+    factors.compute(needed, gaps)
     gaps.check(missing)
     rows: Any = ~gaps.incomplete if gaps.counts else slice(None)
     used[used] = ~gaps.incomplete
@@ -134,7 +140,9 @@ def _sample(
         return design.assemble(factors.cells, range(len(design.columns)), len(index), rows)
 
     outcome, y = factors.outcome(model.outcome, rows, kind, model.regressors is not None)
-    design = factors.design(model.terms, rows, model.formula, model.positions)
+    design = factors.design(
+        model.terms, rows, model.formula, model.positions, keeps_missing=missing == "keep"
+    )
     linear = None
     if model.regressors is not None:
         linear = factors.design(

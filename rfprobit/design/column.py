@@ -34,6 +34,7 @@ class Column:
 
     The matrix holds a categorical's position in `levels`, a number less `origin`, and a date or
     a duration in days since `origin`, which is then in nanoseconds (from 1970, for a date).
+    A column that had no value in fitting is a categorical without levels.
     """
 
     name: str
@@ -44,10 +45,15 @@ class Column:
     origin: int = 0
     kind: Kind = "number"
     timezone: datetime.tzinfo | None = None
+    keeps_missing: bool = False  # whether a row may lack it, and be routed by the trees
 
     @property
     def nominal(self) -> bool:
         return self.levels is not None and not self.ordered
+
+    @property
+    def empty(self) -> bool:
+        return self.levels == ()
 
     def show(self, value: float) -> str:
         """A matrix value or threshold for people. A cut between levels shows the lower one."""
@@ -119,8 +125,11 @@ def describe(
     order: Sequence[Any] | None = None,
     reference: Any = None,
 ) -> Column:
-    """The column that `values`, which are complete, make. `order` and `reference` are C()'s."""
-    kind = kind_of(values)
+    """The column that `values` make. `order` and `reference` are C()'s."""
+    kind, missing = kind_of(values), is_missing(values)
+    if missing.all():
+        return Column(name, variables, (), False, is_variable, kind="label")
+    values = values[~missing] if missing.any() else values
     if categorical or kind == "label":
         ordered = bool(getattr(values, "ordered", False))
         levels = _arrange(name, factorize(values)[1], order, None if ordered else reference)

@@ -31,6 +31,7 @@ class Design:
     recipes: tuple[tuple[Part, ...], ...] = field(repr=False)
     readers: Mapping[str, Variable] = field(repr=False)
     positions: tuple[str, ...] = field(repr=False)
+    keeps_missing: bool = False
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
@@ -64,7 +65,7 @@ class Design:
 
         for out, j in zip(matrix, columns, strict=True):
             column, (first, *others) = self.columns[j], self.recipes[j]
-            out[:] = column.encode(values_of(first))
+            out[:] = np.nan if column.empty else column.encode(values_of(first))
             for part in others:
                 with np.errstate(over="ignore", invalid="ignore"):
                     out *= as_floats(values_of(part))

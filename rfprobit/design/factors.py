@@ -1,10 +1,11 @@
 """Learn from the estimation rows what each factor of a model is."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import patsy
 
@@ -17,7 +18,7 @@ from .formula import Factor, Term
 from .outcome import Outcome, find_classes
 from .rows import Gaps
 from .table import Table
-from .values import Values, kind_of
+from .values import Values, is_missing, kind_of
 from .variable import Variable, first_reading
 
 
@@ -41,32 +42,43 @@ class Factors:
             self._codes[factor] = Code(factor.text, self._table, self._env)
         return self._codes[factor].variables
 
-    def read(self, table: Table, factors: Iterable[Factor], gaps: Gaps, text: set[str]) -> None:
-        """Read the variables, leaving as text those named in `text`, and note their gaps."""
+    def read(
+        self,
+        table: Table,
+        factors: Iterable[Factor],
+        needed: Collection[Factor],
+        gaps: Gaps,
+        text: set[str],
+    ) -> None:
+        """Read the variables, leaving as text those in `text`, and note the `needed` ones' gaps."""
         required: dict[str, bool] = {}
         for factor in factors:
             names, code = self.variables(factor), self._codes.get(factor)
+            needs = factor in needed and not (code and code.handles_missing)
             for name in names:
-                required[name] = required.get(name) or not (code and code.handles_missing)
+                required[name] = required.get(name) or needs
             if code and code.wants_text:
                 text = text.union(names)
         for name, is_required in required.items():
             values = self.cells[name] = first_reading(table, name, name in text)
-            self._readers[name] = Variable(name, kind_of(values))
+            # Labels are whatever comes, which suits a column that shows nothing of its kind.
+            kind = "label" if is_missing(values).all() else kind_of(values)
+            self._readers[name] = Variable(name, kind)
             if is_required:
                 gaps.add(name, values)
 
-    def compute(self, gaps: Gaps) -> None:
-        """Fit the expressions on the rows that are complete so far, and note their gaps."""
+    def compute(self, needed: Collection[Factor], gaps: Gaps) -> None:
+        """Fit the expressions on the rows that are left, and note the `needed` ones' gaps."""
         rows = ~gaps.incomplete
         for factor, code in self._codes.items():
             if code.is_variable:
                 continue
             cells = {name: self.cells[name][rows] for name in code.variables}
             expression = self._expressions[factor] = Expression(code, cells)
-            outputs = self._outputs[factor] = expression.evaluate(cells)
+            outputs = expression.evaluate(cells) or [np.full(rows.sum(), np.nan)]
+            self._outputs[factor] = outputs
             self._row_wise[factor] = expression.is_row_wise(cells, outputs)
-            for values in outputs:
+            for values in outputs if factor in needed else ():
                 gaps.add(factor.text, values, rows)
         if gaps.incomplete[rows].any():
             kept = ~gaps.incomplete[rows]
@@ -101,6 +113,7 @@ class Factors:
         positions: tuple[str, ...],
         *,
         linear: bool = False,
+        keeps_missing: bool = False,
     ) -> Design:
         """Splitting columns or, if `linear`, the regressors of a least-squares fit."""
         known: dict[Factor, list[tuple[Column, Part]]] = {}
@@ -113,8 +126,9 @@ class Factors:
                         entries += [(column, (part,)) for column, part in known[factor]]
             if linear or len(term) > 1:
                 entries += _products([known[factor] for factor in term])
-        columns = tuple(column for column, _ in entries)
-        return Design(columns, formula, tuple(r for _, r in entries), self._readers, positions)
+        columns = tuple(replace(column, keeps_missing=keeps_missing) for column, _ in entries)
+        recipes = tuple(recipe for _, recipe in entries)
+        return Design(columns, formula, recipes, self._readers, positions, keeps_missing)
 
     def _evaluated(self, factor: Factor, rows: Any) -> tuple[Variable | Expression, list[Values]]:
         if factor in self._expressions:

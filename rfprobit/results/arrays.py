@@ -37,10 +37,11 @@ class Arrays:
         return Data(x, sample.y, np.array(levels, np.int64), weights, sample.groups)
 
     def new_rows(self, exog: Any) -> tuple[np.ndarray, np.ndarray, pd.Index]:
-        """The complete rows of `exog`, a mask that picks them out, and its index."""
+        """The rows of `exog` that can be predicted, a mask that picks them out, and its index."""
         parts, indexes = zip(*(design.matrix(exog) for design in self.designs), strict=True)
         x = _stack(parts)
-        complete = ~np.isnan(x).any(axis=0)
+        needed = np.array([not column.keeps_missing for column in self.columns])
+        complete = ~np.isnan(x).any(axis=0, where=needed[:, None])
         return x if complete.all() else x.compress(complete, axis=1), complete, indexes[0]
 
     def held_out(self, data: Any) -> Data:

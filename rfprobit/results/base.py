@@ -99,6 +99,8 @@ class Results(ABC):
         facts = {"No. Observations": str(self.nobs)}
         if self._sample.n_missing:
             facts["Dropped (missing)"] = str(self._sample.n_missing)
+        if self._sample.design.keeps_missing:
+            facts["Kept (missing)"] = str(np.isnan(self._data.x).any(axis=0).sum())
         if self._data.groups is not None:
             facts["No. Clusters"] = str(self._data.n_units)
         if self._data.sampling_weights is not None:

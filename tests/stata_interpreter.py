@@ -36,6 +36,7 @@ def _python(expression):
 def run(code, data):
     """The values of the variable that `code` generates."""
     assert "$" not in code and "`" not in code, "Stata would expand a macro"
+    assert not re.search(r"/[*/]", code), "Stata would see a comment"
     rows = data.fillna({name: MISSING if data[name].dtype.kind in "fi" else "" for name in data})
     rows = rows.to_dict("records")
     for line in code.splitlines():
@@ -43,9 +44,9 @@ def run(code, data):
             name, values = match[1] or match[2], [MISSING if match[1] else ""] * len(rows)
         elif not line.startswith("* "):
             result, test = re.fullmatch(
-                f'replace {name} = ((?:[^"]|"[^"]*")+?) if (.+)', line
+                f'replace {name} = ((?:[^"]|"[^"]*")+?)(?: if (.+))?', line
             ).groups()
-            result, test = _python(result), _python(test)
+            result, test = _python(result), _python(test or "1")
             values = [
                 eval(result, _FUNCTIONS, r) if eval(test, _FUNCTIONS, r) else v
                 for r, v in zip(rows, values, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..design import Column
-from ..engine.trees import Trees
+from ..engine.trees import ANY_VALUE, Trees
 
 
 def breadth_first(trees: Trees, tree: int) -> tuple[np.ndarray, np.ndarray]:
@@ -35,6 +35,7 @@ def nodes_frame(
     """A row a node. The root is node 1, and the children of a leaf are 0.
 
     A row goes left if its value is at most `threshold`, or if it is among `left_levels`.
+    Where the model keeps missing values, `missing` names the side that they take.
     `estimates` gives further columns for a list of nodes, and `numbers` may number all nodes.
     """
     order, depth = breadth_first(trees, tree)
@@ -50,8 +51,12 @@ def nodes_frame(
         variable[i] = column.name
         if column.levels is not None:
             levels[i] = left_levels(trees, order[i], column)
+        elif cut == ANY_VALUE:
+            threshold[i] = np.inf
         else:  # a float cannot hold a date, or an integer past 2**53
             threshold[i] = column.show(cut) if column.kind != "number" or column.origin else cut
+    sides = np.array(["left", "right"], object)[nodes["missing_right"]]
+    keeps_missing = any(column.keeps_missing for column in columns)
     frame = pd.DataFrame(
         {
             "depth": depth,
@@ -59,6 +64,7 @@ def nodes_frame(
             "variable": variable,
             "threshold": threshold,
             "left_levels": levels,
+            **({"missing": np.where(splits, sides, np.array(None))} if keeps_missing else {}),
             "left": left,
             "right": left + splits,
             "n": trees.draws[order].astype(np.int64),

@@ -1,12 +1,13 @@
 """The conditions that lead to each node of a tree, in the user's names and levels."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..design import Column
-from ..engine.trees import Trees
+from ..engine.trees import ANY_VALUE, Trees
 from .nodes import left_levels
 
 
@@ -17,7 +18,15 @@ class Range(NamedTuple):
     high: float = np.inf
 
 
-Condition = Range | tuple[Any, ...]  # or the levels that are allowed
+Present = Range | tuple[Any, ...]  # or the levels that are allowed, which may be none
+
+
+@dataclass(frozen=True)
+class OrMissing:
+    present: Present
+
+
+Condition = Present | OrMissing
 Rule = dict[int, Condition]  # by column
 
 
@@ -27,17 +36,29 @@ def node_rules(trees: Trees, columns: Sequence[Column]) -> Iterator[tuple[int, R
     while pending:
         node, rule = pending.pop()
         yield node, rule
-        threshold, left, j, *_ = trees.nodes[node].item()
+        left, j = (int(trees.nodes[field][node]) for field in ("left", "column"))
         if left == node:
             continue
-        sides: list[Condition]
-        if (levels := columns[j].levels) is None:
-            low, high = rule.get(j, Range())
-            sides = [Range(low, threshold), Range(threshold, high)]
-        else:
-            go_left, allowed = set(left_levels(trees, node, columns[j])), rule.get(j, levels)
-            sides = [tuple(v for v in allowed if (v in go_left) == side) for side in (True, False)]
+        column = columns[j]
+        anything = Range() if column.levels is None else column.levels
+        so_far = rule.get(j, OrMissing(anything) if column.keeps_missing else anything)
+        present = so_far.present if isinstance(so_far, OrMissing) else so_far
+        sides: list[Condition] = [*_divide(present, trees, node, column)]
+        if isinstance(so_far, OrMissing):
+            side = trees.nodes["missing_right"][node]
+            sides[side] = OrMissing(sides[side])
         pending += [(left + 1, rule | {j: sides[1]}), (left, rule | {j: sides[0]})]
+
+
+def _divide(present: Present, trees: Trees, node: int, column: Column) -> list[Present]:
+    """The values that a split sends left, and right."""
+    if isinstance(present, Range):
+        cut = float(trees.nodes["threshold"][node])
+        if cut == ANY_VALUE:
+            return [present, ()]
+        return [Range(present.low, cut), Range(cut, present.high)]
+    go_left = set(left_levels(trees, node, column))
+    return [tuple(v for v in present if (v in go_left) == side) for side in (True, False)]
 
 
 class Wording:
@@ -54,6 +75,13 @@ class Wording:
     def condition(self, j: int, condition: Condition) -> str:
         column = self._columns[j]
         name = column.variables[0] if column.is_variable else column.name
+        operand = f"({name})" if ":" in name and not column.is_variable else name
+        if isinstance(condition, OrMissing):
+            if not condition.present:
+                return f"{operand}.isna()"
+            return f"({self.condition(j, condition.present)} or {operand}.isna())"
+        if column.keeps_missing and condition in (Range(), column.levels):
+            return f"{operand}.notna()"
         if not isinstance(condition, Range):
             levels = [repr(v) if isinstance(v, str) else str(v) for v in condition]
             return (

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..design import Column
 from ..errors import InputError
-from .rules import Condition, Range, Rule
+from .numbers import show
+from .rules import Condition, OrMissing, Present, Range, Rule
 
 _RESERVED = re.compile(
     r"_all|_b|_coef|_cons|_n|_N|_pi|_pred|_rc|_skip|byte|double|float|if|in|int|long|str\d+|strL|using|with"
@@ -23,6 +24,8 @@ _OPERATORS: dict[type, str] = {
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
     **{ast.BitAnd: "&", ast.BitOr: "|"},
 }
+# These would end a string, expand a macro or open a comment, so they go by their codes.
+_UNSAFE = re.compile(r"""(["$`\\\x00-\x1f\x7f\x85\u2028\u2029]|/(?=[*/]))""")
 _DAY = 86_400 * 10**9
 _DAYS_1960_TO_1970 = 3653
 
@@ -45,7 +48,8 @@ def stata_code(
         raise InputError(f"name={name!r} is one of the model's variables. Choose a new one.")
     terms = [_term(column) for column in columns]
     # Stata's missing values are above every number, so they are ruled out first.
-    complete = f"!missing({', '.join(dict.fromkeys([*variables, *terms]))})"
+    needed = [j for j, column in enumerate(columns) if not column.keeps_missing]
+    complete = ["!" + _missing((terms[j], columns[j]) for j in needed)] if needed else []
     lines, empty = [], "double {} = ."
     for node, rule, value in leaves:
         if isinstance(value, Line):
@@ -56,10 +60,8 @@ def stata_code(
             result = _literal(value)
             empty = empty if isinstance(value, Real) else '{} = ""'
         tests = [_test(terms[j], columns[j], x[j], condition) for j, condition in rule.items()]
-        lines += [
-            f"* node {node}",
-            f"replace {name} = {result} if {' & '.join([*tests, complete])}",
-        ]
+        where = " & ".join(tests + complete)
+        lines += [f"* node {node}", f"replace {name} = {result}{where and ' if '}{where}"]
     return "\n".join([f"generate {empty.format(name)}", *lines, ""])
 
 
@@ -76,26 +78,42 @@ def _literal(value: Any) -> str:
     if isinstance(value, Real):
         text = repr(float(value)).removesuffix(".0")
         return f"({text})" if text.startswith("-") else text
-    # Quotes would end the string, and $ and ` would expand macros, so they go by their codes.
-    pieces = re.split(r"""(["$`\\\x00-\x1f\x7f\x85\u2028\u2029])""", str(value))
+    pieces = _UNSAFE.split(str(value))
     spelt = [f"uchar({ord(p)})" if k % 2 else f'"{p}"' for k, p in enumerate(pieces) if p]
     return spelt[0] if len(spelt) == 1 else f"({' + '.join(spelt)})"
 
 
+def _missing(terms: Iterable[tuple[str, Column]]) -> str:
+    """Variables are tested too, as a comparison in Stata is 0 or 1 even where they are missing."""
+    names = dict.fromkeys(name for term, column in terms for name in (*column.variables, term))
+    return f"missing({', '.join(names)})"
+
+
 def _test(term: str, column: Column, values: np.ndarray, condition: Condition) -> str:
-    if isinstance(condition, Range):
-        bounds = [(">", condition.low), ("<=", condition.high)]
-        return " & ".join(
+    missing = _missing([(term, column)])
+    if isinstance(condition, OrMissing):
+        tests = _bounds(term, column, values, condition.present) if condition.present else []
+        return f"({missing} | ({' & '.join(tests)}))" if tests else missing
+    tests = _bounds(term, column, values, condition)
+    return " & ".join(tests + [f"!{missing}"] * column.keeps_missing)
+
+
+def _bounds(term: str, column: Column, values: np.ndarray, present: Present) -> list[str]:
+    """The tests that a value passes, if it is not missing."""
+    if isinstance(present, Range):
+        return [
             f"{term} {sign} {_literal(_on_stata_scale(column, values, cut))}"
-            for sign, cut in bounds
+            for sign, cut in [(">", present.low), ("<=", present.high)]
             if np.isfinite(cut)
-        )
-    size = 200 if all(isinstance(level, Real) for level in condition) else 9  # inlist's limits
-    levels = [_literal(level) for level in condition]
+        ]
+    # A Stata variable holds numbers or text, never both.
+    numeric = all(isinstance(level, Real) for level in column.levels or ())
+    levels = [_literal(level if numeric else show(level)) for level in present]
+    size = 200 if numeric else 9  # inlist's limits
     lists = [
         f"inlist({term}, {', '.join(levels[k : k + size])})" for k in range(0, len(levels), size)
     ]
-    return lists[0] if len(lists) == 1 else f"({' | '.join(lists)})"
+    return [lists[0] if len(lists) == 1 else f"({' | '.join(lists)})"]
 
 
 def _on_stata_scale(column: Column, values: np.ndarray, cut: float) -> float:
@@ -103,7 +121,7 @@ def _on_stata_scale(column: Column, values: np.ndarray, cut: float) -> float:
     if column.kind == "number":
         return cut + column.origin
     days = cut + column.origin / _DAY + _DAYS_1960_TO_1970 * (column.kind == "date")
-    has_times = column.origin % _DAY or (values % 1).any()
+    has_times = column.origin % _DAY or (values % 1 > 0).any()
     return days * 86_400_000 if column.kind == "date" and has_times else days
 
 
@@ -130,9 +148,8 @@ def _term(column: Column) -> str:
             "both programs, and fit on that."
         )
 
-    # A product is written a:b, which Python reads once the colon is a star.
-    return translate(
-        ast.parse(
-            column.name.replace(":", "*") if len(column.variables) > 1 else column.name, mode="eval"
-        ).body
-    )
+    try:
+        tree = ast.parse(column.name, mode="eval")
+    except SyntaxError:  # a product is written a:b, which Python reads once the colon is a star
+        tree = ast.parse(column.name.replace(":", "*"), mode="eval")
+    return translate(tree.body)

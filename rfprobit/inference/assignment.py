@@ -17,7 +17,7 @@ from ..engine.walk import find_leaves
 from ..learners.data import Data
 from ..learners.forest import Settings, code_data, grow_forest
 from ..learners.regression import Regression
-from .dictionary import FREE, Dictionary
+from .dictionary import FREE, Dictionary, standardiser
 from .smoother import Prior, Terms, design_effect, fit_glm
 
 DETERMINED = 0.002  # the share of a variable's variance that the others must leave free
@@ -47,11 +47,26 @@ class Assignments:
         self._data, self._dictionary, self._seed = data, dictionary, seed
         self._coded = code_data(data, 256, 1)
 
+    def among(self, rows: np.ndarray) -> "Assignments":
+        """Regressions on the rows of a mask: those where the variable is observed."""
+        if rows.all():
+            return self
+        whole, weights = self._data, self._data.weights[rows]
+        data = Data(
+            whole.x.compress(rows, axis=1),
+            whole.y[rows],
+            whole.n_levels,
+            None if whole.sampling_weights is None else weights / weights.mean(),
+            None if whole.groups is None else np.unique(whole.groups[rows], return_inverse=True)[1],
+        )
+        return Assignments(data, self._dictionary.among(rows, data), self._seed)
+
     def regress(
         self, values: np.ndarray, columns: Sequence[int], shrinkage: float = _SHRINKAGE
     ) -> Assignment:
         data, dictionary, weights = self._data, self._dictionary, self._data.weights
-        target = (values - np.average(values, weights=weights)) / np.ptp(values)
+        target = standardiser(values)(values)
+        target -= np.average(target, weights=weights)
         target /= np.sqrt(np.average(target**2, weights=weights))
         controls = ~dictionary.reading(columns)
         squares = dictionary.gram[np.ix_(controls, controls)]
@@ -138,16 +153,17 @@ class Assignments:
         inverse = np.linalg.inv(dictionary.gram + 1e-6 * data.n_rows * np.eye(len(dictionary.gram)))
         for columns in variables:
             own, j = dictionary.reading(columns), columns[0]
+            observed = ~np.isnan(data.x[j])
             if (
                 not own.any()
-                or len(np.unique(data.x[j, :1000])) <= 2
+                or len(np.unique(data.x[j][observed][:1000])) <= 2
                 or (j < data.n_splitting and data.n_levels[j])
             ):
                 continue
             # The Gram matrix screens every variable cheaply; its first term is its line.
             if np.linalg.inv(inverse[np.ix_(own, own)])[0, 0] > 5 * DETERMINED * data.n_rows:
                 continue
-            assignment = self.regress(data.x[j], columns)
+            assignment = self.among(observed).regress(data.x[j][observed], columns)
             for b, block in enumerate(
                 dictionary.blocks if assignment.free_share < DETERMINED else ()
             ):

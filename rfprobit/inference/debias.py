@@ -70,6 +70,7 @@ class Debiaser:
     def _effects(self, cause: Cause, population: Population) -> list[_Effect]:
         kind = LevelRepresenter if cause.discrete else NumberRepresenter
         representer: Representer = kind(self.data, self._assignments, cause, population.trim)
+        observed = ~np.isnan(cause.values)
         effects: list[_Effect] = []
         unchanged = cache(
             lambda columns: self._dictionary.terms_under({j: self.data.x[j] for j in columns})
@@ -77,7 +78,7 @@ class Debiaser:
         for comparison in cause.comparisons:
             shifts = [self._shift(setting, unchanged) for setting in comparison]
             for subgroup in population.subgroups:
-                rows, support = representer.support(comparison, subgroup)
+                rows, support = representer.support(comparison, subgroup & observed)
                 if not support.problem and self._determining.intersection(cause.columns):
                     support = support._replace(problem="determines another variable")
                 for refit in self._refits:
@@ -107,9 +108,10 @@ class Debiaser:
         for setting, shift in zip(comparison, shifts, strict=True):
             at, rest = refit.shifted(shift)
             level = at.mean + refit.origin / refit.scale
+            factor = np.where(rows.averaged, setting.factor, 0.0)
             with np.errstate(invalid="ignore", divide="ignore"):
-                by_row += setting.factor * (np.log(level) if log else level)
-                slopes.append(shares * setting.factor * at.slope / (level if log else 1))
+                by_row += factor * (np.log(level) if log else level)
+                slopes.append(shares * factor * at.slope / (level if log else 1))
             gradient[:-1][shift.reached] += shift.terms @ slopes[-1]
             gradient[-1] += rest @ slopes[-1]
         weighted = weights * representer.values(comparison, refit, rows, slopes, log)

@@ -2,10 +2,12 @@
 
 Each column gives a linear term and hinges at its quantiles, or dummies if it is nominal, and the
 most important columns give their products in pairs. Terms come in blocks that share a penalty.
+A column with missing values is filled with its mean, and gives their indicator too.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import combinations
+from copy import copy
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +50,13 @@ class Dictionary:
             self.matrix[1:, rows] = _evaluate(self.blocks[1:], data.x[:, rows], {})
         self.gram = gram(self.matrix, data.weights)
 
+    def among(self, rows: np.ndarray, data: Data) -> "Dictionary":
+        """The same terms on some of the rows, whose data are `data`."""
+        part = copy(self)
+        part._x, part.matrix = data.x, self.matrix.T[rows].T
+        part.gram = gram(part.matrix, data.weights)
+        return part
+
     def _blocks_reading(self, columns: Collection[int]) -> list[int]:
         return [
             b for b, block in enumerate(self.blocks) if not set(block.columns).isdisjoint(columns)
@@ -78,29 +87,55 @@ def _evaluate(blocks: Sequence[Block], x: np.ndarray, new: Mapping[int, np.ndarr
 
 def _blocks(data: Data, importance: np.ndarray) -> list[Block]:
     n_levels = np.append(data.n_levels, np.zeros(len(data.x) - data.n_splitting, int))
-    ranked = [int(j) for j in np.argsort(-importance, kind="stable") if np.ptp(data.x[j])]
+    ranked = [int(j) for j in np.argsort(-importance, kind="stable") if _varies(data.x[j])]
     room = min(1.0, _MOST_CELLS / 600 / data.n_rows) ** 0.5
-    blocks, scores = [], {}
+    blocks, scores, gaps = [], {}, {}
     for place, j in enumerate(ranked[: int(min(_MOST_LINEAR * room, max(data.n_units // 8, 1)))]):
-        values = data.x[j]
-        if n_levels[j] > 2:
+        missing = np.isnan(data.x[j])
+        values = data.x[j][~missing]
+        if _varies(values) and n_levels[j] > 2:
             blocks.append(_dummies(j, values))
-            continue
-        scores[j] = score = _standardiser(values)
-        blocks.append(Block((j,), FREE, lambda v, score=score: score(v)[None]))
-        if place < _MOST_CURVED * room and (hinges := _hinges(score(values), data.n_units)):
-            blocks.append(
-                Block((j,), CURVE, lambda v, score=score, hinges=hinges: hinges(score(v)))
-            )
-    for j, k in combinations(list(scores)[: int(_MOST_PAIRED * room)], 2):
+        elif _varies(values):
+            scores[j] = score = standardiser(data.x[j])
+            blocks.append(Block((j,), FREE, lambda v, score=score: score(v)[None]))
+            if place < _MOST_CURVED * room and (hinges := _hinges(score(values), data.n_units)):
+                blocks.append(
+                    Block((j,), CURVE, lambda v, score=score, hinges=hinges: hinges(score(v)))
+                )
+        if missing.any():
+            gaps[j] = gap = _indicator(missing)
+            blocks.append(Block((j,), FREE, lambda v, gap=gap: gap(v)[None]))
+    n_paired = int(_MOST_PAIRED * room)
+    for j, k in combinations(list(scores)[:n_paired], 2):
         blocks.append(Block((j, k), PRODUCT, _product(scores[j], scores[k])))
+    # Where a column is missing, those related to it take over its part, so their slopes change.
+    for j, k in product(list(gaps)[:n_paired], list(scores)[:n_paired]):
+        if j != k:
+            blocks.append(Block((j, k), PRODUCT, _product(gaps[j], scores[k])))
     return blocks
 
 
-def _standardiser(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    scale = np.ptp(values)  # divided out first, so that no square overflows
-    mean, sd = values.mean(), (values / scale).std() * scale
-    return lambda new: (new - mean) / sd
+def _varies(values: np.ndarray) -> bool:
+    return not np.isnan(values).all() and bool((values != values[0]).any())
+
+
+def standardiser(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """To a mean of zero and a variance of one. If `values` has gaps, gaps become zero."""
+    known = values[~np.isnan(values)]
+    # A power of two is divided out first, so that no sum or square leaves the range of floats.
+    power, fills = np.frexp(np.abs(known).max())[1], len(known) < len(values)
+    mean, sd = np.ldexp(known, -power).mean(), np.ldexp(known, -power).std()
+
+    def score(new: np.ndarray) -> np.ndarray:
+        scores = (np.ldexp(new, -power) - mean) / sd
+        return np.where(np.isnan(new), 0.0, scores) if fills else scores
+
+    return score
+
+
+def _indicator(missing: np.ndarray) -> Terms:
+    share, sd = missing.mean(), missing.std()
+    return lambda new: (np.isnan(new) - share) / sd
 
 
 def _product(first: Terms, second: Terms) -> Terms:

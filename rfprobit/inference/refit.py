@@ -74,14 +74,21 @@ class Refit:
         index = self.fit.eta + params[:-1][shift.reached] @ shift.terms + params[-1] * rest
         return curve(self.link, index), rest
 
-    def partialled(self, assignment: Assignment) -> np.ndarray:
-        """The variable less its regression on the others, under this fit's working weights."""
-        weights, controls = self._data.weights * self.working, np.append(assignment.controls, False)
-        squares = self.fit.information[np.ix_(controls, controls)] * self.fit.dispersion
-        target = assignment.target - assignment.rough
+    def partialled(self, assignment: Assignment, observed: np.ndarray) -> np.ndarray:
+        """The variable less its regression on the others, under this fit's working weights.
+
+        The regression is on the `observed` rows, and the result means nothing in the others.
+        """
+        weights = self._data.weights * self.working * observed
+        controls = np.append(assignment.controls, False)
+        information = self.fit.information * self.fit.dispersion
+        squares = information if observed.all() else self.terms.gram(weights)
+        target = np.zeros(len(weights))
+        target[observed] = assignment.target - assignment.rough
         params = np.zeros(len(controls))
         params[controls] = np.linalg.solve(
-            squares + np.diag(assignment.penalty * weights.mean()),
+            squares[np.ix_(controls, controls)]
+            + np.diag(assignment.penalty * weights[observed].mean()),
             self.terms.moments(weights * target)[controls],
         )
         return target - self.terms.combine(params)

@@ -1,4 +1,7 @@
-"""Riesz representers of average effects, and whether the data can identify those effects."""
+"""Riesz representers of average effects, and whether the data can identify those effects.
+
+A representer is zero where its variable is missing, and learns from the other rows alone.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -56,16 +59,18 @@ class NumberRepresenter:
     def __init__(
         self, data: Data, assignments: Assignments, cause: Cause, trim: float | None
     ) -> None:
-        self._data, self._values = data, cause.values
-        self._assignment = assignments.regress(cause.values, cause.columns)
+        self._data, self._observed = data, ~np.isnan(cause.values)
+        known = cause.values[self._observed]
+        self._values = np.where(self._observed, cause.values, known[0])
+        self._assignment = assignments.among(self._observed).regress(known, cause.columns)
         self._determined = self._assignment.free_share < DETERMINED
-        self._unit = np.ptp(self._assignment.target) / np.ptp(cause.values)
+        self._unit = np.ptp(self._assignment.target) / np.ptp(known)
         self._residuals: dict[Refit, np.ndarray] = {}
 
     @cached_property
     def _reach(self) -> tuple[np.ndarray, float, float]:
         """Each row's residual, and the bounds that hold almost all of them."""
-        found, weights = self._assignment, self._data.weights
+        found, weights = self._assignment, self._data.weights[self._observed]
         residual = found.target - found.smooth - found.rough
         order = np.argsort(residual)
         ends = np.searchsorted(np.cumsum(weights[order]) / weights.sum(), [0.0005, 0.9995])
@@ -75,8 +80,8 @@ class NumberRepresenter:
     def _beyond_reach(self, value: Any, rows: np.ndarray) -> bool:
         """Whether most rows would need a residual more extreme than almost any that is seen."""
         residual, low, high = self._reach
-        weights = self._data.weights
-        needed = residual + (value - self._values) * self._unit
+        weights, rows = self._data.weights[self._observed], rows[self._observed]
+        needed = residual + (value - self._values[self._observed]) * self._unit
         return bool(weights @ (rows & ((needed < low) | (needed > high))) > weights @ rows / 2)
 
     def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[Rows, Support]:
@@ -103,15 +108,16 @@ class NumberRepresenter:
         log: bool,
     ) -> np.ndarray:
         if refit not in self._residuals:
-            self._residuals[refit] = refit.partialled(self._assignment)
+            self._residuals[refit] = refit.partialled(self._assignment, self._observed)
         residual, weights = (
             self._residuals[refit],
             self._data.weights * refit.working * rows.averaged,
         )
-        residual = residual - weights @ residual / weights.sum()
+        total = weights.sum() or np.nan
+        residual = residual - weights @ residual / total
         moved = (residual + (setting.value - self._values) * self._unit for setting in comparison)
         along = sum(slope @ values for slope, values in zip(slopes, moved, strict=True))
-        level = sum(slope.sum() for slope in slopes) / weights.sum()
+        level = sum(slope.sum() for slope in slopes) / total
         return (
             rows.averaged
             * refit.at.gain
@@ -125,19 +131,23 @@ class LevelRepresenter:
     def __init__(
         self, data: Data, assignments: Assignments, cause: Cause, trim: float | None
     ) -> None:
-        self._data, self._assignments, self._cause, self._trim = data, assignments, cause, trim
-        self._levels = cause.values.astype(np.int64)
-        self._shares = np.bincount(self._levels, data.weights) / data.n_rows
+        self._data, self._cause, self._trim = data, cause, trim
+        self._observed = observed = ~np.isnan(cause.values)
+        self._levels = np.where(observed, cause.values, -1).astype(np.int64)
+        totals = np.bincount(self._levels[observed], data.weights[observed], minlength=1)
+        self._shares = totals / totals.sum() if len(totals) > 1 else np.ones(1)
+        self._assignments = assignments.among(observed) if len(totals) > 1 else assignments
         self._propensities: dict[int, np.ndarray] = {}
 
     def _propensity(self, level: int) -> np.ndarray:
         if len(self._shares) == 1:
-            return np.ones(self._data.n_rows)
+            return 1.0 * self._observed
         if len(self._shares) == 2 and level == 0:
-            return 1 - self._propensity(1)
+            return self._observed - self._propensity(1)
         if level not in self._propensities:
-            self._propensities[level] = self._assignments.propensity(
-                self._levels == level, self._cause.columns
+            chance = self._propensities[level] = np.zeros(self._data.n_rows)
+            chance[self._observed] = self._assignments.propensity(
+                self._levels[self._observed] == level, self._cause.columns
             )
         return self._propensities[level]
 
@@ -166,9 +176,9 @@ class LevelRepresenter:
         if overlap < _LEAST_OVERLAP:
             problem = "no overlap; try trim, or make exclusive dummies one categorical"
         if len(self._shares) == 1:
-            problem = "constant"
+            problem = "constant" if self._observed.any() else "never observed"
         # Rows of every level stand in for a subgroup such as the treated, by their chance of it.
-        target = rows if own is None else kept * sum(self._propensity(level) for level in own)
+        target = rows if own is None else kept * sum(map(self._propensity, own))
         return Rows(rows, target), Support(overlap, problem, int(rows.sum()))
 
     def values(

@@ -21,7 +21,7 @@ _DAY = pd.Timedelta(days=1)
 
 @dataclass(frozen=True, eq=False)
 class UserVariable:
-    """A variable's distinct values in order, and each row's position among them."""
+    """A variable's distinct values in order, and each row's position among them, or -1."""
 
     name: str
     distinct: pd.Index
@@ -38,7 +38,8 @@ class UserVariable:
         for j in arrays.readers[name]:
             column = arrays.columns[j]
             if column.is_variable and column.levels is not None:
-                return cls(name, pd.Index(column.levels), arrays.data.x[j].astype(np.int64), True)
+                positions = np.nan_to_num(arrays.data.x[j], nan=-1).astype(np.int64)
+                return cls(name, pd.Index(column.levels), positions, True)
         positions, distinct = pd.factorize(values, sort=True)
         return cls(name, pd.Index(distinct), positions, values.dtype.kind not in "fiubmM")
 
@@ -50,6 +51,17 @@ class UserVariable:
     def numbers(self) -> np.ndarray:
         return self._as_numbers(self.distinct)
 
+    @property
+    def places(self) -> np.ndarray:
+        """Each row's number or the position of its level, and NaN where it is missing."""
+        own = np.arange(len(self.distinct)) if self.discrete else self.numbers
+        return np.append(own, np.nan)[self.positions]
+
+    def shares(self, weights: np.ndarray) -> np.ndarray:
+        """Of each distinct value, among the rows that have one."""
+        totals = np.bincount(self.positions + 1, weights)[1:]
+        return totals / totals.sum()
+
     def _as_numbers(self, values: pd.Index) -> np.ndarray:
         """Dates and durations count in days."""
         if self.distinct.dtype.kind in "mM":
@@ -58,6 +70,8 @@ class UserVariable:
 
     def place(self, value: Any) -> tuple[Any, float]:
         """A user's value: as the data hold it, and as a level's position or a number."""
+        if self.distinct.empty:
+            return np.nan, 0
         if self.discrete:
             places = {level: k for k, level in enumerate(self.distinct)}
             if isinstance(value, Hashable) and value in places:
@@ -78,14 +92,13 @@ class UserVariable:
 
     def usual_step(self) -> float:
         """From the quartiles, unless most rows share one value: outliers must not widen it."""
-        counts = np.bincount(self.positions)
+        positions = self.positions[self.positions >= 0]
+        counts = np.bincount(positions)
         first, second = np.argsort(-counts, kind="stable")[:2]
-        others = len(self.positions) - counts[first] - counts[second]
-        if others < min(
-            len(self.positions) / 10, counts[second]
-        ):  # nearly two values, so span them
+        others = len(positions) - counts[first] - counts[second]
+        if others < min(len(positions) / 10, counts[second]):  # nearly two values, so span them
             return float(abs(self.numbers[first] - self.numbers[second]))
-        numbers = self.numbers[self.positions]
+        numbers = self.numbers[positions]
         spread = np.subtract(*np.quantile(numbers, [0.75, 0.25])) / 1.349
         sd = np.std(numbers / np.ptp(numbers)) * np.ptp(numbers)
         return float(STEP * (min(spread, sd) or sd))
@@ -94,7 +107,7 @@ class UserVariable:
         """All the levels, or about `size` quantiles."""
         if self.discrete or len(self.distinct) <= size:
             return self.distinct
-        below = np.cumsum(np.bincount(self.positions, weights)) / weights.sum()
+        below = self.shares(weights).cumsum()
         return self.distinct[np.unique(np.searchsorted(below, np.linspace(0.025, 0.975, size)))]
 
     def window(self, numbers: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
@@ -146,8 +159,10 @@ class Comparisons:
 
     def _typical(self, name: str, at: str) -> tuple[Any, float]:
         """A discrete variable takes its commonest value, as trees know no value in between."""
-        variable, weights = self.variable(name), self._population.weights
-        shares = np.bincount(variable.positions, weights) / weights.sum()
+        variable = self.variable(name)
+        if variable.distinct.empty:
+            return variable.place(np.nan)
+        shares = variable.shares(self._population.weights)
         if variable.discrete:
             return variable.place(variable.distinct[0 if at == "zero" else shares.argmax()])
         if at == "median":
@@ -179,6 +194,8 @@ class Comparisons:
         elif variable.categorical and len(variable.distinct) > 1:
             base, *others = variable.distinct
             pairs = {f"{name}[T.{show(level)}]": (base, level) for level in others}
+        elif variable.distinct.empty:
+            pairs = {name: (np.nan, np.nan)}
         elif variable.discrete:
             pairs = {name: tuple(variable.distinct[[0, -1]])}
         else:
@@ -188,7 +205,8 @@ class Comparisons:
                 else arguments.real("step", step, lambda v: v > 0, "above 0")
             )
             comparison = self.slope(name, step, times_value)
-            step = float(np.median(comparison[0].value - comparison[1].value)) / 2
+            widths = np.subtract(comparison[0].value, comparison[1].value)
+            step = float(np.median(widths[~np.isnan(self._places(name))])) / 2
             return [(row | {"change": f"slope, step +/-{step:.3g}", "step": step}, comparison)]
         return [
             (
@@ -199,9 +217,14 @@ class Comparisons:
         ]
 
     def cause(self, name: str, comparisons: Sequence[Comparison]) -> Cause:
-        variable = self.variable(name)
-        values = variable.positions if variable.discrete else variable.numbers[variable.positions]
-        return Cause(self._arrays.readers[name], values, variable.discrete, comparisons)
+        discrete = self.variable(name).discrete
+        return Cause(self._arrays.readers[name], self._places(name), discrete, comparisons)
+
+    def _places(self, name: str) -> np.ndarray:
+        """The variable's place in each row of `frame`."""
+        if self.frame is self._sample_frame:
+            return self.variable(name).places
+        return np.array([self._fixed[name][1]], np.float64)
 
     def at(self, name: str, value: Any, factor: float = 1.0) -> Setting:
         value, place = self.variable(name).place(value)
@@ -214,11 +237,13 @@ class Comparisons:
         variable = self.variable(name)
         if times_value and variable.distinct.dtype.kind in "mM":
             raise InputError(f"{name!r} holds dates or durations, which have no elasticity.")
-        numbers = variable.numbers[variable.positions]
+        numbers = self._places(name)
+        missing = np.isnan(numbers)
         if name in self._fixed:
             numbers = np.full(len(self.frame), self._fixed[name][1])
         low, high = variable.window(numbers, step)
         factor = (numbers if times_value else 1) / (variable.numbers[high] - variable.numbers[low])
+        factor[missing] = np.nan  # such a row has no slope
 
         def setting(end: np.ndarray, factor: np.ndarray) -> Setting:
             return Setting(

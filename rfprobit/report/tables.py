@@ -3,16 +3,18 @@
 import csv
 import html
 import io
-import textwrap
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
 from statsmodels.iolib import summary, table
 
-from . import escape
+from . import escape, latex
+from .layout import WIDTH, Layout, fit_columns, pad, width, wrap
 
-WIDTH = 78
+_NO_MATH = (
+    "tex2jax_ignore mathjax_ignore"  # or a notebook sets what lies between two $ as a formula
+)
 
 
 class Table(table.SimpleTable):
@@ -34,41 +36,31 @@ class Table(table.SimpleTable):
     def _all_rows(self) -> list[list[str]]:
         return [self.header, *self.body] if self.header else self.body
 
+    @property
+    def _words(self) -> list[int]:
+        """The columns that may wrap. Under a header the others are numbers, which never do."""
+        return [j for j in range(len(self._all_rows[0])) if j in self.labels or not self.header]
+
     def as_text(self, **_: Any) -> str:
-        widths = self._widths()
-        rule = "=" * (sum(widths) + 2 * (len(widths) - 1))
-        lines = [line.center(len(rule)).rstrip() for line in textwrap.wrap(self.title, len(rule))]
-        lines.append(rule)
+        layout = fit_columns(self._all_rows, self._words)
+        layout = layout.filled(range(len(layout.widths)))
+        rule = "=" * layout.total
+        titles = wrap(self.title, len(rule)) if self.title else []
+        lines = [*(" " * ((len(rule) - width(line)) // 2) + line for line in titles), rule]
         if self.header:
-            lines += [*self._text_lines(self.header, widths), "-" * len(rule)]
-        lines += [line for row in self.body for line in self._text_lines(row, widths)]
+            lines += [*self._text_lines(self.header, layout), "-" * len(rule)]
+        lines += [line for row in self.body for line in self._text_lines(row, layout)]
         return "\n".join([*lines, rule])
 
-    def _widths(self) -> list[int]:
-        """Column widths that add up to WIDTH, if numbers allow. Words wrap; numbers never do."""
-        columns = list(zip(*self._all_rows, strict=True))
-        widths = [max(1, *map(len, column)) for column in columns]
-        words = [j for j in range(len(columns)) if j in self.labels or not self.header]
-        spare = WIDTH - sum(widths) - 2 * (len(widths) - 1)
-        while spare < 0 and widths[widest := max(words, key=widths.__getitem__)] > 14:
-            widths[widest] -= 1
-            spare += 1
-        for k in range(spare):
-            widths[k % len(widths)] += 1
-        return widths
-
-    def _text_lines(self, row: Sequence[str], widths: Sequence[int]) -> list[str]:
-        wrapped = [textwrap.wrap(cell, width) for cell, width in zip(row, widths, strict=True)]
+    def _text_lines(self, row: Sequence[str], layout: Layout) -> list[str]:
+        widths, gap = layout.widths, " " * layout.gap
         return [
-            "  ".join(
-                cell.ljust(widths[j]) if j in self.labels else cell.rjust(widths[j])
-                for j, cell in enumerate(line)
-            ).rstrip()
-            for line in zip_longest(*wrapped, fillvalue="")
+            gap.join(pad(cell, widths[j], j in self.labels) for j, cell in enumerate(line)).rstrip()
+            for line in zip_longest(*map(wrap, row, widths), fillvalue="")
         ]
 
     def as_html(self, **_: Any) -> str:
-        lines = ['<table class="simpletable">']
+        lines = [f'<table class="simpletable {_NO_MATH}">']
         if self.title:
             lines.append(f"<caption>{html.escape(self.title)}</caption>")
         for row in self._all_rows:
@@ -82,16 +74,9 @@ class Table(table.SimpleTable):
         return "\n".join([*lines, "</table>"])
 
     def as_latex_tabular(self, center: bool = True, **_: Any) -> str:
-        n_columns = len(self._all_rows[0])
-        align = "".join("l" if j in self.labels else "r" for j in range(n_columns))
-        rows = [" & ".join(map(escape.latex, row)) + r" \\" for row in self._all_rows]
-        if self.header:
-            rows.insert(1, r"\midrule")
-        lines = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", *rows, r"\bottomrule"]
-        if self.title:
-            lines.insert(1, rf"\multicolumn{{{n_columns}}}{{c}}{{{escape.latex(self.title)}}} \\")
-        lines.append(r"\end{tabular}")
-        return "\n".join([r"\begin{center}", *lines, r"\end{center}"] if center else lines)
+        blocks = latex.tabulars(self.title, self.header, self.body, self.labels, self._words)
+        form = "\\begin{{center}}\n{}\n\\end{{center}}" if center else "\\noindent{}"
+        return "\n\n".join(map(form.format, blocks))
 
     def as_csv(self, **_: Any) -> str:
         return _csv([[self.title], *self._all_rows] if self.title else self._all_rows)
@@ -121,14 +106,14 @@ class Summary(summary.Summary):
         lines: list[str] = []
         for text in (part.as_text().split("\n") for part in self.tables):
             lines += text[1:] if lines and lines[-1] == text[0] else [""] * bool(lines) + text
-        return "\n".join([*lines, *(textwrap.fill(note, WIDTH) for note in self._notes)])
+        return "\n".join([*lines, *(line for note in self._notes for line in wrap(note, WIDTH))])
 
     def as_html(self) -> str:
-        notes = [f"<p>{html.escape(note)}</p>" for note in self._notes]
+        notes = [f'<p class="{_NO_MATH}">{html.escape(note)}</p>' for note in self._notes]
         return "\n".join([*(part.as_html() for part in self.tables), *notes])
 
     def as_latex(self) -> str:
-        notes = [rf"\noindent {escape.latex(note)}" for note in self._notes]
+        notes = map(latex.note, self._notes)
         return "\n\n".join([*(part.as_latex_tabular() for part in self.tables), *notes])
 
     def as_csv(self) -> str:

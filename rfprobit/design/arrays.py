@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .table import Table, by_name, by_position, has_names, misread_hint, vector
+from .table import Table, by_name, by_position, has_names, misread_hint, trimmed, vector
 
 
 def join_arrays(
@@ -22,14 +22,15 @@ def join_arrays(
         if table is not None and len(table) != len(y):
             raise InputError(f"endog has {len(y):,} rows, but {what} has {len(table):,}.")
     index = _shared_index(endog=endog, exog=exog, regressors=regressors)
-    hint = misread_hint(covariates.names)
+    hint = misread_hint(sorted(set(covariates.names).difference(covariates.blank)))
     if hint and (len(covariates.names) > 1 or covariates[covariates.names[0]].dtype.kind == "O"):
         raise InputError(hint)
 
     columns = {name: covariates[name] for name in covariates.names}
     extra = () if linear is None else tuple(_place(linear, name, columns) for name in linear.names)
     label = endog.columns[0] if isinstance(endog, pd.DataFrame) else getattr(endog, "name", None)
-    outcome = label if isinstance(label, str) and label else "y"
+    label = trimmed(label) if isinstance(label, str) else None
+    outcome = label or "y"
     if outcome == label and outcome in columns and _same(y, columns[outcome]):
         raise InputError(
             f"The outcome {outcome!r} is also among the covariates, where it would predict "

@@ -58,7 +58,7 @@ def sample_from_formula(
     table = by_name(data)
     factors = Factors(table, env)
     outcome = left_side(formula, table.names)
-    reserved = factors.variables(outcome) + _columns_behind(table, weights, groups)
+    reserved = factors.variables(outcome) + _columns_behind(table, weights, groups) + table.blank
     terms, _ = right_side(formula, table.names, reserved)
     linear, constant = _regressor_terms(regressors, table, reserved)
     model = _Model(outcome, terms, formula, (), linear, regressors, constant)
@@ -80,11 +80,13 @@ def sample_from_arrays(
     table, outcome, names, extra = join_arrays(
         endog, exog, None if text is not None else regressors
     )
-    reserved = (outcome, *(name for name in (weights, groups) if isinstance(name, str)))
+    roles = _columns_behind(table, *(name for name in (weights, groups) if isinstance(name, str)))
+    reserved = (outcome, *roles)
     linear, constant = _regressor_terms(text, table, reserved)
     if extra:
         linear = _plain_terms(extra)
-    terms = _plain_terms(tuple(name for name in names if name not in reserved))
+    left_out = {*reserved, *table.blank}
+    terms = _plain_terms(tuple(name for name in names if name not in left_out))
     positions = tuple(name for name in table.names if name not in reserved)
     model = _Model(Factor(outcome, True), terms, None, positions, linear, text, constant)
     factors = Factors(table, patsy.EvalEnvironment([{}]))
@@ -132,6 +134,7 @@ def _sample(
     gaps.check(missing)
     factors.compute(needed, gaps)
     gaps.check(missing)
+    row_arguments.check_totals(factors.cells, np.flatnonzero(~gaps.incomplete)[-1], chosen.index)
     rows: Any = ~gaps.incomplete if gaps.counts else slice(None)
     used[used] = ~gaps.incomplete
     index = chosen.index[rows] if gaps.counts else chosen.index

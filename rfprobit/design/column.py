@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..errors import InputError
 from .table import listed
+from .text import look
 from .values import (
     EXACT_INTEGERS,
     Kind,
@@ -169,10 +170,11 @@ def positions(values: Values, known: dict[Any, int], name: str) -> np.ndarray:
 
 def _respelt(label: Any, known: dict[Any, int]) -> int | None:
     """Match 1 with "1": a file reader makes either of the same cell, by what else is there."""
-    if isinstance(label, str):
-        matches = [i for level, i in known.items() if _spells(label, level)]
-    else:
-        matches = [i for level, i in known.items() if _spells(level, label)]
+    matches = [
+        i
+        for level, i in known.items()
+        if _spells(label, level) or _spells(level, label) or look(label) == look(level)
+    ]
     return matches[0] if len(matches) == 1 else None
 
 
@@ -180,6 +182,8 @@ def _spells(text: Any, value: Any) -> bool:
     if not isinstance(text, str) or isinstance(value, str):
         return False
     try:
+        if isinstance(value, bool) and text.isalpha():
+            return text.lower() == str(value).lower()
         if isinstance(value, pd.Timestamp):
             return pd.Timestamp(text) == value
         return (int(text) if text.isdecimal() else float(text)) == value

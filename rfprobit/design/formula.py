@@ -11,7 +11,7 @@ from patsy import PatsyError
 from patsy.parse_formula import parse_formula
 
 from ..errors import InputError
-from .table import misread_hint, no_such_column
+from .table import known_as, misread_hint, no_such_column
 
 _QUOTED = re.compile(r"""Q\((["'])([^\\]*?)\1\)""")
 
@@ -76,7 +76,7 @@ class _Algebra:
     def factor(self, code: str) -> Factor:
         quoted = _QUOTED.fullmatch(code)
         if quoted and quoted[1] not in quoted[2]:
-            code = quoted[2]
+            code = known_as(quoted[2], self.names)
         elif code not in self.names and not code.isidentifier():
             return Factor(code, plain=False)
         if code not in self.names:

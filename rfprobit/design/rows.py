@@ -1,5 +1,6 @@
 """Arguments that have one value a row: `subset`, `weights` and `groups`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 
 from ..errors import InputError
 from .sample import Sample
-from .table import Table, by_name, has_names, listed, vector
-from .values import Values, as_floats, is_missing, tidy
+from .table import Table, by_name, has_names, known_as, listed, vector
+from .values import Values, as_floats, is_missing, kind_of, tidy
 from .variable import Variable
+
+_LEAST_SUMMED = 10  # among fewer rows, one may be the others' sum by chance
 
 
 def aligned(argument: Any, table: Table, what: str) -> Any:
@@ -35,10 +38,8 @@ def aligned(argument: Any, table: Table, what: str) -> Any:
 
 def column_behind(argument: Any, table: Table) -> str | None:
     """The column that an argument names, or that it is, as `data["w"]` is."""
-    if isinstance(argument, str):
-        return argument
-    name = argument.name if isinstance(argument, pd.Series) else None
-    return name if isinstance(name, str) and name in table else None
+    name = argument.name if isinstance(argument, pd.Series) else argument
+    return known_as(name, table.names) if isinstance(name, str) and name in table else None
 
 
 def select(subset: Any, table: Table) -> np.ndarray:
@@ -98,6 +99,23 @@ def mean_one(weights: np.ndarray) -> np.ndarray:
     return weights / weights.mean()
 
 
+def check_totals(cells: Mapping[str, Values], last: int, index: pd.Index) -> None:
+    """Refuse a last row that dwarfs the rows above it and is their sum, in some variable."""
+    for name, values in cells.items() if last >= _LEAST_SUMMED else ():
+        if kind_of(values) != "number":
+            continue
+        numbers = as_floats(values[: last + 1])
+        above, total = numbers[:-1], float(numbers[-1])
+        size = abs(total) / 3
+        if not 0 < size < np.inf or abs(above[-1]) >= size or (abs(above) >= size).any():
+            continue
+        if abs(np.nansum(above / total) - 1) < 1e-4:
+            raise InputError(
+                f"Row {listed(index[[last]])} looks like a row of totals: its {name!r}, "
+                f"{total:.12g}, is the sum of the rows above. Drop it, or read with skipfooter=1."
+            )
+
+
 class Gaps:
     """Which rows are complete so far, and what made the others incomplete."""
 
@@ -115,10 +133,14 @@ class Gaps:
     def check(self, missing: str) -> None:
         if missing == "raise" and self.counts:
             raise InputError(
-                f"There are missing values in {self._worst()}. Fill them, or pass missing='drop'."
+                f"There are missing values in {self._worst()}. Fill them, or pass "
+                "missing='drop' or 'keep'."
             )
         if self.incomplete.all():
-            raise InputError(f"No complete row is left: values are missing in {self._worst()}.")
+            raise InputError(
+                f"No complete row is left: values are missing in {self._worst()}. Leave out empty "
+                "columns or, for covariates, pass missing='keep'."
+            )
 
     def _worst(self) -> str:
         worst = sorted(self.counts.items(), key=lambda item: -item[1])[:8]

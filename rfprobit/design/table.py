@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,12 +11,24 @@ import pandas as pd
 
 from ..errors import InputError
 
+_UNSEEN = "\x00\u200b\ufeff"  # padding, a space without width, and a byte order mark
+_UNNAMED = re.compile(r"Unnamed: \d+")
+
+
+def trimmed(text: str) -> str:
+    return text.strip().strip(_UNSEEN).strip()
+
 
 class Table:
-    """Columns by name, fetched on demand and never copied."""
+    """Columns by name, fetched on demand and never copied.
+
+    Spaces round a name are dropped, unless they tell two columns apart.
+    """
 
     def __init__(self, names: Iterable[Any], fetch: Callable[[int], Any], index: pd.Index) -> None:
-        self.names = tuple(map(str, names))
+        written = tuple(map(str, names))
+        short = tuple(map(trimmed, written))
+        self.names = short if short == written or len(set(short)) == len(short) else written
         self.index = index
         self._fetch = fetch
         self._positions = {name: i for i, name in enumerate(self.names)}
@@ -25,17 +37,27 @@ class Table:
         return len(self.index)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._positions
+        return known_as(name, self._positions) in self._positions
 
     def __getitem__(self, name: str) -> Any:
+        name = known_as(name, self._positions)
         if name not in self._positions:
             raise no_such_column(name, self.names)
         if len(self._positions) < len(self.names) and self.names.count(name) > 1:
             raise InputError(f"The data have several columns named {name!r}. Rename or drop one.")
         return self._fetch(self._positions[name])
 
+    @property
+    def blank(self) -> tuple[str, ...]:
+        """Columns with neither header nor values, as a separator at each line's end leaves."""
+        return tuple(n for n in self.names if _UNNAMED.fullmatch(n) and pd.isna(self[n]).all())
+
     def take(self, rows: np.ndarray) -> "Table":
         return Table(self.names, lambda i: self._fetch(i)[rows], self.index[rows])
+
+
+def known_as(name: str, names: Container[str]) -> str:
+    return name if name in names else trimmed(name)
 
 
 def by_name(data: Any) -> Table:
@@ -129,8 +151,13 @@ def listed(values: Iterable[Any], limit: int = 8) -> str:
 
 
 def no_such_column(name: str, names: Sequence[str]) -> InputError:
-    close = difflib.get_close_matches(name, names, n=1)
+    close = [other for other in names if other.casefold() == name.casefold()]
+    close = close or difflib.get_close_matches(name, names, n=1)
     hint = f"Did you mean {close[0]!r}?" if close else f"The columns are: {listed(names)}."
+    if not close and len(names) == 1:
+        hint += " If that is a title or a whole header, read with skiprows=, sheet_name= or sep=."
+    elif not close and 2 * sum(bool(re.fullmatch(r"-?\d[\d.]*", n)) for n in names) > len(names):
+        hint += " If the file has no header, read it with names=."
     return InputError(f"The data have no column {name!r}. {misread_hint(names) or hint}")
 
 
@@ -142,7 +169,7 @@ def misread_hint(names: Sequence[str]) -> str | None:
             f"The only column is {names[0]!r}: the file was probably read with the wrong "
             f"separator (delimiter). Read it with sep={separator[0]!r}."
         )
-    unnamed = [name for name in names if re.fullmatch(r"Unnamed: [1-9]\d*", name)]
+    unnamed = [name for name in names if _UNNAMED.fullmatch(name) and name != "Unnamed: 0"]
     if unnamed:
         return (
             f"Columns such as {unnamed[0]!r} have no header: the file probably has a title row "

@@ -3,13 +3,14 @@
 import datetime
 import decimal
 import numbers
+import unicodedata
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .table import listed
+from .table import trimmed
 
 # A numeric ndarray, or a pandas array: categorical, datetime, timedelta, or (only when it has
 # gaps) nullable integer or boolean.
@@ -113,7 +114,7 @@ def _label(value: Any) -> Any:
         value = value.item()
     if isinstance(value, bytes):
         value = value.decode("ascii", "backslashreplace")
-    return (value.strip() or None) if isinstance(value, str) else value
+    return (trimmed(value) or None) if isinstance(value, str) else value
 
 
 def _categorical(
@@ -122,19 +123,26 @@ def _categorical(
     """Merge equal labels and drop those that are None."""
     levels = [label for label in dict.fromkeys(labels) if label is not None]
     if sort:
-        levels.sort(key=lambda v: (0, v) if isinstance(v, _NUMBER_TYPES) else (1, str(v)))
+        levels.sort(key=_numbers_then_text)
     position = {level: i for i, level in enumerate(levels)}
     recode = np.array([*(position.get(label, -1) for label in labels), -1])
     dtype = pd.CategoricalDtype(pd.Index(levels, dtype=object, tupleize_cols=False), ordered)
     return pd.Categorical.from_codes(recode[codes], dtype=dtype)
 
 
+def _numbers_then_text(label: Any) -> tuple[int, Any]:
+    if isinstance(label, _NUMBER_TYPES):
+        return 0, label
+    return 1, unicodedata.normalize("NFC", str(label))
+
+
 def _from_objects(raw: Any, name: str) -> Values:
     try:
         codes, uniques = pd.factorize(raw)
     except (TypeError, NotImplementedError):
+        odd = next((value for value in raw if not pd.api.types.is_hashable(value)), raw[0])
         raise InputError(
-            f"{name!r} must hold one number, label or date in each row, not {listed(raw[:1])}."
+            f"{name!r} must hold one number, label or date in each row, not {odd!r}."
         ) from None
     labels = [_label(value) for value in uniques]
     present = [label for label in labels if label is not None]

@@ -43,5 +43,5 @@ def first_reading(table: Table, name: str, keep_text: bool = False) -> Values:
     if isinstance(values, pd.Categorical) and not isinstance(raw, pd.Categorical):
         values = values if keep_text else text.interpret(values, name)
         if isinstance(values, pd.Categorical):
-            text.check_case(values, name)
+            text.check_spellings(values, name)
     return values

@@ -3,14 +3,12 @@
 import ast
 import builtins
 import copy
-import importlib
-import types
 import unicodedata
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import patsy.builtins
+from numba import cloudpickle
 
 from ..errors import InputError
 from .stateful import Stateful
@@ -20,17 +18,14 @@ _DEFAULTS = {"np": np} | {name: getattr(patsy.builtins, name) for name in patsy.
 _GAP_HANDLERS = {"fillna", "isna", "isnull", "notna", "notnull", "isnan", "nan_to_num"}
 
 
-@dataclass(frozen=True)
-class _Module:
-    """A module by name, which pickles."""
-
-    name: str
+def column_alias(position: int) -> str:
+    return f"_column{position}"
 
 
 class Code:
     """A factor's code, with its columns renamed `_column0`, `_column1`, ... and C() taken off.
 
-    It keeps only the caller's names that it uses, so it pickles whenever they do.
+    It keeps only the caller's names that it uses, and does not change once it is fitted.
     """
 
     def __init__(self, text: str, table: Table, env: patsy.EvalEnvironment) -> None:
@@ -59,14 +54,41 @@ class Code:
                 f"{text!r} reads no column of the data. Add it to the data as a column."
             )
 
+    @classmethod
+    def restored(
+        cls,
+        text: str,
+        source: str,
+        variables: tuple[str, ...],
+        borrowed: dict[str, Any],
+        handles_missing: bool,
+    ) -> Self:
+        """Code that was fitted before, with only what it needs to run. Check `source` first."""
+        code = cls.__new__(cls)
+        code.text, code.source, code.variables = text, source, variables
+        code.borrowed, code.handles_missing = borrowed, handles_missing
+        return code
+
     def run(self, columns: list[Any]) -> Any:
-        scope = {
-            name: importlib.import_module(value.name) if isinstance(value, _Module) else value
-            for name, value in self.borrowed.items()
-        }
-        scope.update((f"_column{i}", column) for i, column in enumerate(columns))
+        scope = self.borrowed | {column_alias(i): column for i, column in enumerate(columns)}
         with np.errstate(all="ignore"):
             return eval(self.source, scope)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """cloudpickle carries what pickle cannot: modules, lambdas and local functions."""
+        try:
+            return vars(self) | {"borrowed": cloudpickle.dumps(self.borrowed)}
+        except Exception as error:
+            raise InputError(
+                f"The term {self.text!r} uses something that cannot be pickled ({error}). Define "
+                "its functions at the top of a module, or compute the term as a column."
+            ) from None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, borrowed=cloudpickle.loads(state["borrowed"]))
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
 
     def _unwrap(self, call: ast.Call, env: patsy.EvalEnvironment) -> ast.expr:
         arguments = dict(zip(("data", "contrast", "levels"), call.args, strict=False))
@@ -107,8 +129,8 @@ class _Resolver(ast.NodeTransformer):
         name = node.func.id
         function = self._look_up(name, called=True)
         if hasattr(function, "__patsy_stateful_transform__"):
+            function = Stateful(name, function.__patsy_stateful_transform__)
             name = f"_stateful{len(self.borrowed)}"
-            function = Stateful(function.__patsy_stateful_transform__)
         self.borrowed[name] = function
         arguments = [self.visit(argument) for argument in node.args]
         return ast.Call(ast.Name(name), arguments, [self.visit(k) for k in node.keywords])
@@ -123,20 +145,19 @@ class _Resolver(ast.NodeTransformer):
             if not name.isascii() and unicodedata.normalize("NFKC", name) == node.id:
                 return self._column(name)
         value = self._look_up(node.id)
-        if isinstance(value, types.ModuleType):
-            value = _Module(value.__name__)
-        elif getattr(value, "shape", ())[:1] == (len(self.table),) and not callable(value):
+        shape = getattr(value, "shape", ())  # a module's or a class's is not a tuple
+        if isinstance(shape, tuple) and shape[:1] == (len(self.table),):
             raise InputError(
                 f"{node.id!r} is an array of yours and not a column of the data, so it could not "
                 "follow the rows of new data. Add it to the data as a column."
             )
-        elif isinstance(value, list | dict | set | np.ndarray):
+        if isinstance(value, list | dict | set | np.ndarray):
             value = copy.copy(value)
         self.borrowed[node.id] = value
         return node
 
     def _column(self, name: str) -> ast.Name:
-        return ast.Name(self.columns.setdefault(name, f"_column{len(self.columns)}"))
+        return ast.Name(self.columns.setdefault(name, column_alias(len(self.columns))))
 
     def _look_up(self, name: str, called: bool = False) -> Any:
         for scope in (self.namespace, _DEFAULTS, vars(builtins)):

@@ -1,7 +1,7 @@
 """A factor that is computed from the data, such as `np.log(x)` or `bs(x, df=4)`."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from .code import Code
 from .column import positions
 from .table import vector
 from .values import (
+    Kind,
     Values,
     as_floats,
     factorize,
@@ -29,6 +30,14 @@ class Expression:
         self.code = code
         self.dtypes = [cells[name].dtype for name in code.variables]
         self.width = 0
+        # What its columns must hold, where its functions were given anew and so may be others.
+        self.kinds: dict[int, Kind] = {}
+
+    @classmethod
+    def restored(cls, code: Code, dtypes: list[Any], width: int) -> Self:
+        expression = cls.__new__(cls)
+        vars(expression).update(code=code, dtypes=dtypes, width=width, kinds={})
+        return expression
 
     def evaluate(self, cells: Mapping[str, Values]) -> list[Values]:
         """The factor's columns."""
@@ -45,7 +54,13 @@ class Expression:
             outputs = [spread(v, codes) for v in self._compute([v[complete] for v in inputs])]
         self.width = self.width or len(outputs)
         # A transform that was given no finite value returns one column of gaps.
-        return outputs * self.width if len(outputs) == 1 else outputs
+        outputs = outputs * self.width if len(outputs) == 1 else outputs
+        if len(outputs) != self.width or not all(
+            kind_of(outputs[j]) == kind or is_missing(outputs[j]).all()
+            for j, kind in self.kinds.items()
+        ):
+            raise InputError(f"{self.code.text!r} does not give the columns it gave in fitting.")
+        return outputs
 
     def is_row_wise(self, cells: Mapping[str, Values], outputs: list[Values]) -> bool:
         """Whether rows get the same result alone as they got in the sample."""

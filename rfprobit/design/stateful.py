@@ -8,9 +8,8 @@ import numpy as np
 class Stateful:
     """One use of `center`, `bs` or the like. It learns from its first call only."""
 
-    def __init__(self, transform: type) -> None:
-        self.transform = transform
-        self.state: dict[str, Any] | None = None
+    def __init__(self, name: str, transform: type, state: dict[str, Any] | None = None) -> None:
+        self.name, self.transform, self.state = name, transform, state
 
     def __call__(self, *args: Any, **kwargs: Any) -> np.ndarray:
         first = np.asarray(args[0], dtype=float)

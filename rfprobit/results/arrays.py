@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from ..design import Column, Design, Sample, weights_in
+from ..design.outline import Outline, WithoutRows
 from ..errors import InputError
 from ..inference.importance import Variable
 from ..learners.data import Data
@@ -18,6 +19,17 @@ from ..learners.data import Data
 class Arrays:
     sample: Sample
     weights_name: str | None  # new data are weighted by this column, if they have it
+
+    has_rows = True
+
+    @property
+    def outline(self) -> Outline:
+        return Outline.of(self.sample)
+
+    @property
+    def n_levels(self) -> np.ndarray:
+        columns = self.sample.design.columns
+        return np.array([len(c.levels or ()) if c.nominal else 0 for c in columns], np.int64)
 
     @property
     def designs(self) -> list[Design]:
@@ -31,10 +43,9 @@ class Arrays:
     @cached_property
     def data(self) -> Data:
         sample = self.sample
-        levels = [len(c.levels or ()) if c.nominal else 0 for c in sample.design.columns]
         x = _stack([sample.x] if sample.z is None else [sample.x, sample.z])
-        weights = sample.weights if sample.weights is not None and np.ptp(sample.weights) else None
-        return Data(x, sample.y, np.array(levels, np.int64), weights, sample.groups)
+        weights = sample.weights if sample.counts.weighted else None
+        return Data(x, sample.y, self.n_levels, weights, sample.groups)
 
     def new_rows(self, exog: Any) -> tuple[np.ndarray, np.ndarray, pd.Index]:
         """The rows of `exog` that can be predicted, a mask that picks them out, and its index."""
@@ -95,6 +106,33 @@ class Arrays:
             return reordered
 
         return [Variable(columns, recompute(name)) for name, columns in self.readers.items()]
+
+
+class ArraysWithoutRows(Arrays):
+    """Reads new data as the sample's arrays do. Whatever asks for the sample's rows is refused."""
+
+    has_rows = False
+
+    def __init__(self, outline: Outline, weights_name: str | None) -> None:
+        super().__init__(cast(Sample, outline), weights_name)
+
+    @property
+    def outline(self) -> Outline:
+        return cast(Outline, self.sample)
+
+    @cached_property
+    def data(self) -> Data:
+        counts, n_levels = self.sample.counts, self.n_levels
+        sizes = _Sizes(counts.rows, counts.clusters or counts.rows, len(n_levels), n_levels)
+        return cast(Data, sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class _Sizes(WithoutRows):
+    n_rows: int
+    n_units: int
+    n_splitting: int
+    n_levels: np.ndarray
 
 
 def _stack(parts: Sequence[np.ndarray]) -> np.ndarray:

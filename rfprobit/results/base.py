@@ -1,13 +1,18 @@
 """What the results of every model share."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Protocol
+from copy import copy, deepcopy
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
 
 from ..arguments import names_its_arguments
-from .arrays import Arrays, on_all_rows
+from ..report.saved.archive import FilePath, write_archive
+from ..report.saved.fields import Fields, Record
+from ..report.saved.outlines import write_outline
+from ..report.saved.targets import write_target
+from .arrays import Arrays, ArraysWithoutRows, on_all_rows
 from .readings import Prediction, Reading
 
 
@@ -22,6 +27,8 @@ class Learner(Protocol):
 
 
 class Results(ABC):
+    _saved_as: str  # the name of this kind of results in a saved file
+
     def __init__(self, model: Any, reading: Reading, learner: Learner) -> None:
         self.model = model
         self._arrays: Arrays = model.arrays
@@ -83,6 +90,60 @@ class Results(ABC):
         rows = self._arrays.held_out(data)
         return pd.Series(self._reading.evaluate(self._learner.predict(rows.x), rows))
 
+    @names_its_arguments
+    def save(self, path: FilePath) -> None:
+        """Write the results to a file for `rfprobit.load`, computing the summary first.
+
+        The file holds no code and no rows of the data, but small leaves still reveal values: it
+        is not anonymised. If saving fails, a file that was at `path` stays whole.
+        """
+        model = {
+            "kind": self._saved_as,
+            "sample": write_outline(self._arrays.outline),
+            "weights_column": self._arrays.weights_name,
+            "target": write_target(self._reading.target),
+        }
+        write_archive(path, model | self._record())
+
+    def remove_data(self) -> None:
+        """Let go of the sample, and keep what a saved file keeps.
+
+        The model that was fitted, and any other results of it, still have their data.
+        """
+        model = copy(self.model)
+        model.arrays = ArraysWithoutRows(self._arrays.outline, self._arrays.weights_name)
+        given = self._reading, Fields(self._record()), self._learner.n_jobs
+        self.__dict__ = vars(self._from_record(model, *given))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # joblib hands workers read-only arrays, for which numba would compile everything again.
+        vars(self).update(deepcopy(state))
+
+    def _record(self) -> Record:
+        return {"fit": self._write_fit(), "figures": self._write_figures()}
+
+    @classmethod
+    def _from_record(cls, model: Any, reading: Reading, fields: Fields, n_jobs: int) -> Self:
+        results = cls._read_fit(model, reading, fields.part("fit"), n_jobs)
+        results._read_figures(fields.part("figures"))
+        return results
+
+    def _write_fit(self) -> Record:
+        """The learner, without whatever has an entry for each row."""
+        raise NotImplementedError
+
+    @classmethod
+    def _read_fit(cls, model: Any, reading: Any, fields: Fields, n_jobs: int) -> Self:
+        raise NotImplementedError
+
+    @abstractmethod
+    def _write_figures(self) -> Record:
+        """What the summary needs of the sample."""
+
+    @abstractmethod
+    def _read_figures(self, fields: Fields) -> None:
+        """Put the figures in the place of the cached properties that would compute them."""
+
     @property
     @abstractmethod
     def _fitted(self) -> np.ndarray:
@@ -96,14 +157,14 @@ class Results(ABC):
         return x, complete, index, on_all_rows(self._learner.predict(x), complete)
 
     def _sample_facts(self) -> dict[str, str]:
-        facts = {"No. Observations": str(self.nobs)}
-        if self._sample.n_missing:
-            facts["Dropped (missing)"] = str(self._sample.n_missing)
+        facts, counts = {"No. Observations": str(self.nobs)}, self._sample.counts
+        if counts.dropped:
+            facts["Dropped (missing)"] = str(counts.dropped)
         if self._sample.design.keeps_missing:
-            facts["Kept (missing)"] = str(np.isnan(self._data.x).any(axis=0).sum())
-        if self._data.groups is not None:
-            facts["No. Clusters"] = str(self._data.n_units)
-        if self._data.sampling_weights is not None:
+            facts["Kept (missing)"] = str(counts.incomplete)
+        if counts.clusters is not None:
+            facts["No. Clusters"] = str(counts.clusters)
+        if counts.weighted:
             facts["Weights"] = self._arrays.weights_name or "given"
         return facts
 

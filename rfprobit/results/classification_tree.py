@@ -13,6 +13,7 @@ class ClassificationTreeResults(TreeResults):
     """An honest classification tree. Its risk is the misclassification cost under the priors."""
 
     _kind = "Classification"
+    _saved_as = "classification tree"
 
     @property
     def classes(self) -> list[Any]:

@@ -1,5 +1,6 @@
 """The results of regression and classification forests."""
 
+from functools import cached_property
 from typing import Any
 
 from ..report.numbers import number
@@ -13,8 +14,10 @@ class RegressionForestResults(ForestResults):
 
     _title = "Regression Forest Results"
     algorithm = "Random Forest: Regression"
+    _saved_as = "regression forest"
+    _saved_statistics = (*ForestResults._saved_statistics, "rsquared")
 
-    @property
+    @cached_property
     def rsquared(self) -> float:
         """The out-of-bag R-squared."""
         return self._reading.evaluate(self._fitted, self._data)["r2"]
@@ -30,12 +33,14 @@ class ClassificationForestResults(DiscreteResults, ForestResults):
     _title = "Classification Forest Results"
     _reading: Classes
     algorithm = "Random Forest: Classification"
+    _saved_as = "classification forest"
+    _saved_statistics = (*DiscreteResults._saved_statistics, "oob_cost")
 
     @property
     def classes(self) -> list[Any]:
         return list(self._sample.outcome.classes or ())
 
-    @property
+    @cached_property
     def oob_cost(self) -> float:
         """The mean misclassification cost of the out-of-bag vote, under the priors."""
         return self._reading.cost(self._fitted, self._data)

@@ -13,7 +13,10 @@ from ..learners.forest import single_tree
 from ..learners.selection import Assessment
 from ..report.nodes import breadth_first, nodes_frame
 from ..report.numbers import number
-from ..report.rules import Range, Rule, Wording, node_rules
+from ..report.rules import Condition, OrMissing, Range, Rule, Wording, node_rules
+from ..report.saved.cuts import Cuts
+from ..report.saved.fields import Fields, Record
+from ..report.saved.honest_trees import read_honest_tree, write_honest_tree
 from ..report.stata import stata_code
 from .arrays import on_all_rows
 from .base import Results
@@ -34,6 +37,8 @@ class TreeResults(TreePlots, Results):
     """
 
     _kind: str
+    # Cached properties that hold for every subtree, so that those too work without the sample.
+    _shared: tuple[str, ...] = ("_numbers", "_cuts", "_n_test")
 
     def __init__(
         self,
@@ -93,12 +98,13 @@ class TreeResults(TreePlots, Results):
     @property
     def tsample(self) -> pd.Series | None:
         """1 for the test sample and 0 for the learning sample; None if there is no partition."""
-        test = self._assessment.test
-        return None if test is None else pd.Series(test * 1, self._sample.index, name="tsample")
+        if not self.nobs_test:
+            return None
+        return pd.Series(self._assessment.test, self._sample.index, name="tsample").astype(int)
 
     @property
     def nobs_learning(self) -> int:
-        return len(self._tree.learning)
+        return int(self._tree.trees.draws[0])
 
     @property
     def nobs_test(self) -> int:
@@ -115,7 +121,9 @@ class TreeResults(TreePlots, Results):
                 "n_leaves", n_leaves, f"a size in the sequence, such as {nearest}"
             )
         given = self._assessment, step, self._settings, self._learner.n_jobs
-        return type(self)(self.model, self._reading, *given)
+        subtree, known = type(self)(self.model, self._reading, *given), vars(self)
+        vars(subtree).update({name: known[name] for name in self._shared if name in known})
+        return subtree
 
     @property
     def nodes(self) -> pd.DataFrame:
@@ -125,7 +133,7 @@ class TreeResults(TreePlots, Results):
     @property
     def leaves(self) -> pd.DataFrame:
         """A row for each leaf: its rule, size and estimates."""
-        wording = Wording(self._arrays.columns, self._data.x)
+        wording = Wording(self._arrays.columns, self._worded_values)
         rules = pd.Series({n: wording.rule(rule) for n, _, rule in self._leaf_rules()}, name="rule")
         sizes = self._nodes.loc[self._nodes.is_leaf, "n":].drop(columns="gain")
         return pd.concat([rules[sizes.index], sizes], axis=1).rename_axis("node")
@@ -144,11 +152,8 @@ class TreeResults(TreePlots, Results):
         rows, ranges = self._tree.learning, {}
         for column, values in zip(self._sample.design.columns, self._data.x, strict=False):
             if not column.nominal:
-                for name, combine, start in (
-                    ("min", np.minimum, np.inf),
-                    ("max", np.maximum, -np.inf),
-                ):
-                    ends = self._by_node(rows, values[rows], combine, start)
+                for name, combine in (("min", np.fmin), ("max", np.fmax)):
+                    ends = self._tree.by_node(rows, values[rows], combine, np.nan)[self._order]
                     plain = column.kind == "number" and not column.origin
                     ranges[column.name, name] = ends if plain else [column.show(v) for v in ends]
         return pd.DataFrame(ranges, index=self._nodes.index)
@@ -172,14 +177,11 @@ class TreeResults(TreePlots, Results):
 
     def tree_text(self) -> str:
         """A line for each split: its node, its condition, and where rows go."""
-        wording, nodes = Wording(self._arrays.columns, self._data.x), self._tree.trees.nodes
+        wording, nodes = Wording(self._arrays.columns, self._worded_values), self._tree.trees.nodes
         rules, lines = dict(node_rules(self._tree.trees, self._arrays.columns)), []
         for node in self._order[nodes["left"][self._order] != self._order]:
-            _, left, j, *_ = nodes[node].item()
-            side = rules[left][j]
-            condition = wording.condition(
-                j, Range(high=side.high) if isinstance(side, Range) else side
-            )
+            left, j = int(nodes["left"][node]), int(nodes["column"][node])
+            condition = wording.condition(j, _without_lower_bound(rules[left][j]))
             here, yes, no = self._numbers[[node, left, left + 1]]
             lines.append(f"Node {here}: if {condition} go to node {yes}, else go to node {no}")
         return "\n".join(lines) or "Node 1 is the only node"
@@ -188,7 +190,7 @@ class TreeResults(TreePlots, Results):
     def to_stata(self, name: str = "prediction") -> str:
         """Stata code that generates the variable `name`, equal to `predict`."""
         leaves = [(n, rule, self._stata_value(node)) for n, node, rule in self._leaf_rules()]
-        return stata_code(name, self._arrays.columns, self._data.x, leaves)
+        return stata_code(name, self._arrays.columns, self._worded_values, leaves)
 
     @names_its_arguments
     def summary(self, detail: bool = False, alpha: float = 0.05) -> "Summary":
@@ -225,6 +227,40 @@ class TreeResults(TreePlots, Results):
     def __repr__(self) -> str:
         return self._describe(f"{self.n_leaves:,} leaves")
 
+    def _write_fit(self) -> Record:
+        given = self._assessment, self._step, self._settings
+        return write_honest_tree(*given, self._sample.design.columns)
+
+    @classmethod
+    def _read_fit(cls, model: Any, reading: Reading, fields: Fields, n_jobs: int) -> Self:
+        arrays = model.arrays
+        given = arrays.sample.design.columns, arrays.data, arrays.has_rows
+        return cls(model, reading, *read_honest_tree(fields, reading.target, *given), n_jobs)
+
+    def _write_figures(self) -> Record:
+        return self._cuts.write() | {"n_test": self._n_test}
+
+    def _read_figures(self, fields: Fields) -> None:
+        trees = self._assessment.tree.trees
+        self._cuts = Cuts.read(fields, trees, self._arrays.columns)
+        self._n_test = fields.array("n_test", "i8", len(trees.nodes))
+
+    @cached_property
+    def _cuts(self) -> Cuts:
+        return Cuts.of(self._assessment.tree.trees, self._arrays.columns, self._data.x)
+
+    @property
+    def _worded_values(self) -> np.ndarray:
+        """The values that decide how rules and Stata code show a cut."""
+        if "_cuts" not in vars(self):
+            return self._data.x
+        return self._cuts.stand_ins(self._assessment.tree.trees, self._arrays.columns)
+
+    @cached_property
+    def _n_test(self) -> np.ndarray:
+        """For each node of the largest tree."""
+        return self._sum_by_node(self._test_rows, 1).astype(np.int64)
+
     @property
     def _method(self) -> str:
         if self._settings["bootstraps"]:
@@ -252,8 +288,9 @@ class TreeResults(TreePlots, Results):
     def _nodes(self) -> pd.DataFrame:
         tree = self._tree
         estimates = self._reading.node_columns(tree.values[self._order], np.empty(0))
-        test = {"n_test": self._by_node(self._test_rows, 1).astype(int)} if self.nobs_test else {}
-        extra = test | estimates | self._node_statistics()
+        test = {"n_test": self._n_test[self._order]} if self.nobs_test else {}
+        statistics = {name: values[self._order] for name, values in self._node_statistics.items()}
+        extra = test | estimates | statistics
         return nodes_frame(tree.trees, 0, self._arrays.columns, lambda _: extra, self._numbers)
 
     @property
@@ -261,10 +298,8 @@ class TreeResults(TreePlots, Results):
         test = self._assessment.test
         return np.empty(0, np.int64) if test is None else np.flatnonzero(test)
 
-    def _by_node(
-        self, rows: np.ndarray, values: Any, combine: np.ufunc = np.add, start: float = 0.0
-    ) -> np.ndarray:
-        return self._tree.by_node(rows, values, combine, start)[self._order]
+    def _sum_by_node(self, rows: np.ndarray, values: Any) -> np.ndarray:
+        return self._assessment.tree.by_node(rows, values, np.add, 0.0)
 
     def _leaf_rules(self) -> list[tuple[int, int, Rule]]:
         """Each leaf's number, its place in the arrays, and its rule."""
@@ -292,7 +327,9 @@ class TreeResults(TreePlots, Results):
         }
         return Table(rows, list(sequence.rename(columns=names)), "Pruning sequence"), notes
 
+    @cached_property
     def _node_statistics(self) -> dict[str, np.ndarray]:
+        """Further columns of `nodes`, for each node of the largest tree."""
         return {}
 
     def _stata_value(self, node: int) -> Any:
@@ -303,3 +340,10 @@ class TreeResults(TreePlots, Results):
 
     def _leaf_tables(self, detail: bool, alpha: float) -> tuple[list["Table"], list[str]]:
         raise NotImplementedError
+
+
+def _without_lower_bound(side: Condition) -> Condition:
+    """A left child's lower bound comes from an earlier split."""
+    present = side.present if isinstance(side, OrMissing) else side
+    present = Range(high=present.high) if isinstance(present, Range) else present
+    return OrMissing(present) if isinstance(side, OrMissing) else present

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,8 @@ from ..learners.forest import Forest
 from ..learners.pilot import Trial
 from ..learners.tuning import TUNABLE, best_trial, measure
 from ..report.nodes import nodes_frame
+from ..report.saved.fields import Fields, Record
+from ..report.saved.forests import read_forest, write_forest
 from .arrays import on_all_rows
 from .out_of_sample import OutOfSampleResults
 from .prediction import Predicted
@@ -110,7 +112,7 @@ class ForestResults(OutOfSampleResults):
         if kind == "permutation":
             return self._permutation_importance(self._forest.target.error_score(self._data))
         gains = importances.gain_importance(
-            self._forest, len(self._data.x), self._arrays.variables()
+            self._forest, len(self._arrays.columns), self._arrays.variables()
         )
         return self._importance_frame(gains, "the randomness of the trees")
 
@@ -174,6 +176,14 @@ class ForestResults(OutOfSampleResults):
 
     def __repr__(self) -> str:
         return self._describe(f"{self._forest.settings.n_trees:,} trees")
+
+    def _write_fit(self) -> Record:
+        return write_forest(self._forest, self._trials, self._sample.design.columns)
+
+    @classmethod
+    def _read_fit(cls, model: Any, reading: Reading, fields: Fields, n_jobs: int) -> Self:
+        columns = model.arrays.sample.design.columns
+        return cls(model, reading, *read_forest(fields, reading.target, columns, n_jobs), None)
 
     @cached_property
     def _fitted(self) -> np.ndarray:

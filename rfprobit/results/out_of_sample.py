@@ -1,6 +1,7 @@
 """The fit statistics and the summary of any model that predicts its own sample out of sample."""
 
 from abc import abstractmethod
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -10,29 +11,30 @@ import pandas as pd
 from .. import arguments
 from ..arguments import names_its_arguments
 from ..engine.threads import in_order
+from ..errors import InputError
 from ..inference.importance import Importance
 from ..learners.data import mean_over_predicted
 from ..report.numbers import fixed, number
-from .effects import Effects
+from ..report.saved.estimates import read_effects, write_effects
+from ..report.saved.fields import Fields, Record
 from .plots import FitPlots
 from .with_effects import ResultsWithEffects
 
 if TYPE_CHECKING:
     from ..report.tables import Summary
 
-_LISTED_LEVELS = 30
-
 
 class OutOfSampleResults(FitPlots, ResultsWithEffects):
     _title: str
     _held_out = "OOB", "out of bag"
+    _saved_statistics: tuple[str, ...] = ("oob_loss", "oob_error")  # each a cached property
 
-    @property
+    @cached_property
     def oob_loss(self) -> float:
         """The mean out-of-sample loss, by which tuning chooses."""
         return mean_over_predicted(self._reading.target.losses, self._fitted, self._data)
 
-    @property
+    @cached_property
     def oob_error(self) -> float:
         """The out-of-sample share of wrong classes, or root mean squared error."""
         return self._reading.error(self._fitted, self._data)
@@ -63,27 +65,48 @@ class OutOfSampleResults(FitPlots, ResultsWithEffects):
                 for name, mean, se, relative in self._importance.itertuples()
             ]
             notes = [f"{notes[0]}. {self._importance.attrs['note']}"]
-        if n_unseen := int(np.isnan(self._fitted[:, 0]).sum()):
+        if n_unseen := self._n_unseen:
             notes.append(f"{short} figures leave out {n_unseen:,} rows that every tree drew.")
         return tables.Summary([top, tables.Table(rows, header)], notes)
 
     @cached_property
-    def _summary_effects(self) -> Effects | None:
-        """Those of every variable that has few enough levels to list."""
-        columns = self._arrays.columns
-        names = [
-            name
-            for name, readers in self._arrays.readers.items()
-            if all(len(columns[j].levels or ()) <= _LISTED_LEVELS for j in readers)
-        ]
-        return self.get_margeff(variables=names) if names else None
+    def _n_unseen(self) -> int:
+        return int(np.isnan(self._fitted[:, 0]).sum())
+
+    def _write_figures(self) -> Record:
+        figures = {name: float(getattr(self, name)) for name in self._saved_statistics}
+        record: Record = figures | {"never_held_out": self._n_unseen}
+        # A term may be undefined on changed rows. That stops a summary, but must not stop saving.
+        with suppress(InputError):
+            frame = self._importance
+            record["importance"] = {
+                "mean": frame.importance.to_numpy(float, copy=True),
+                "se": frame.se.to_numpy(float, copy=True),
+                "note": frame.attrs["note"],
+            }
+        with suppress(InputError):
+            record["effects"] = self._usual_estimates and write_effects(*self._usual_estimates)
+        return record
+
+    def _read_figures(self, fields: Fields) -> None:
+        vars(self).update({name: fields.figure(name) for name in self._saved_statistics})
+        self._n_unseen = fields.whole("never_held_out")
+        if "importance" in fields:
+            saved, size = fields.part("importance"), len(self._arrays.readers)
+            found = Importance(saved.array("mean", "f8", size), saved.array("se", "f8", size))
+            frame = vars(self)["_importance"] = self._importance_frame(found, "")
+            frame.attrs["note"] = saved.text("note")
+        if "effects" in fields:
+            n_classes = len(self._sample.outcome.classes or ())
+            given = list(self._arrays.readers), n_classes if n_classes > 2 else 1
+            self._usual_estimates = read_effects(fields.part("effects"), *given)
 
     def _effect_rows(self, alpha: float) -> tuple[list[str], list[list[str]], list[str]]:
         header: list[str] = []
         notes: list[str] = []
         listed: dict[str, list[list[str]]] = {name: [] for name in self._arrays.readers}
         # Much of the effects' work is serial, so the importance is computed beside it.
-        both = "_importance", "_summary_effects"
+        both = "_importance", "_usual_effects"
         _, effects = in_order(partial(getattr, self), both, self._learner.n_jobs)
         if effects:
             (header, cells), notes = effects.table(alpha), effects.notes

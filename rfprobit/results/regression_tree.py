@@ -1,6 +1,7 @@
 """The results of a regression tree, with a regression table for each leaf."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,10 +9,13 @@ import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..design.outline import needs_sample
 from ..errors import InputError
 from ..inference.intervals import infer
 from ..inference.leaf_ols import LeafFit, fit_leaf
 from ..report.numbers import fixed, number
+from ..report.saved.estimates import NodeFits, read_node_fits, write_node_fits
+from ..report.saved.fields import Fields, Record
 from ..report.stata import Line
 from .crtree import TreeResults
 from .readings import Numbers
@@ -26,19 +30,20 @@ class RegressionTreeResults(TreeResults):
     """An honest regression tree. Its risk is the mean squared error."""
 
     _kind = "Regression"
+    _saved_as = "regression tree"
+    _shared = (*TreeResults._shared, "_variances", "_node_statistics", "_kept_fits")
     _reading: Numbers
+    _kept_fits: NodeFits  # where the sample is gone
 
     @property
     def rsquared(self) -> float:
         """On the rows that grew the tree."""
-        return 1 - self.risk / self._variance(self._tree.learning)
+        return 1 - self.risk / self._variances[0]
 
     @property
     def rsquared_test(self) -> float:
         """On the test sample, or by cross-validation."""
-        return 1 - self.test_risk / self._variance(
-            self._test_rows if self.nobs_test else self._tree.learning
-        )
+        return 1 - self.test_risk / self._variances[1]
 
     @names_its_arguments
     def leaf_table(
@@ -88,41 +93,78 @@ class RegressionTreeResults(TreeResults):
             raise InputError('sample="test" needs a tree fitted with lssize.')
         if node is not None and arguments.whole("node", node, 1) not in self._nodes.index:
             raise arguments.refuse("node", node, "the number of a node in `nodes`")
+        nodes = self._nodes
+        numbers = nodes.index[nodes.is_leaf].tolist() if node is None else [int(node)]
+        rows = {}
+        if self._arrays.has_rows:
+            rows = self._rows_by_leaf() if node is None else {int(node): self._rows_under(node)}
+
+        def fit(number_: int, sample: str) -> tuple[int, str, LeafFit]:
+            if rows:
+                return number_, sample, self._fit(rows[number_], sample)
+            if (number_, sample) not in self._kept_fits:
+                raise needs_sample()
+            return number_, sample, self._kept_fits[number_, sample]
+
+        for number_ in numbers:
+            found = fit(number_, (sample or "test") if self.nobs_test else "all")
+            too_few = self.nobs_test and sample is None and found[2].df <= 0
+            yield fit(number_, "learning") if too_few else found
+
+    def _fit(self, rows: np.ndarray, sample: str) -> LeafFit:
         data, test = self._data, self._assessment.test
+        rows = rows if test is None else rows[test[rows] == (sample == "test")]
+        weights, groups = (
+            a if a is None else a[rows] for a in (data.sampling_weights, data.groups)
+        )
+        z = data.x[data.n_splitting :, rows]
+        fit = fit_leaf(z, data.y[rows], self._reading.target.constant, weights, groups)
+        return fit._replace(cov=fit.cov * np.nan) if test is None else fit
 
-        def fit(rows: np.ndarray) -> LeafFit:
-            weights, groups = (
-                a if a is None else a[rows] for a in (data.sampling_weights, data.groups)
-            )
-            z = data.x[data.n_splitting :, rows]
-            return fit_leaf(z, data.y[rows], self._reading.target.constant, weights, groups)
-
-        for number_, rows in self._rows_by_node(node):
-            if test is None:
-                whole = fit(rows)
-                yield number_, "all", whole._replace(cov=whole.cov * np.nan)
-            elif sample == "learning":
-                yield number_, "learning", fit(rows[~test[rows]])
-            else:
-                honest = fit(rows[test[rows]])
-                enough = sample == "test" or honest.df > 0
-                yield (
-                    (number_, "test", honest)
-                    if enough
-                    else (number_, "learning", fit(rows[~test[rows]]))
-                )
-
-    def _rows_by_node(self, node: int | None) -> list[tuple[int, np.ndarray]]:
-        """The rows of each leaf, or those of one node."""
+    def _rows_by_leaf(self) -> dict[int, np.ndarray]:
         leaf = self._numbers[self._tree.leaves]
-        if node is None:
-            return sorted(
-                (int(n), rows) for n, rows in pd.Series(leaf).groupby(leaf).indices.items()
-            )
+        return {int(n): rows for n, rows in pd.Series(leaf).groupby(leaf).indices.items()}
+
+    def _rows_under(self, node: int) -> np.ndarray:
         under = {node}
         for here, left, right in self._nodes[["left", "right"]].itertuples():
             under |= {left, right} if here in under else set()
-        return [(node, np.flatnonzero(np.isin(leaf, list(under))))]
+        return np.flatnonzero(np.isin(self._numbers[self._tree.leaves], list(under)))
+
+    def _every_fit(self) -> NodeFits:
+        """The regressions in all nodes of this tree, which serve its smaller subtrees too."""
+        rows, fits = self._rows_by_leaf(), {}
+        for here, left, right in self._nodes[["left", "right"]][::-1].itertuples():
+            if left:
+                rows[here] = np.sort(np.concatenate([rows.pop(left), rows.pop(right)]))
+            for sample in ("learning", "test") if self.nobs_test else ("all",):
+                fits[here, sample] = self._fit(rows[here], sample)
+        return fits
+
+    def _write_figures(self) -> Record:
+        fits = self._every_fit() if self._arrays.has_rows else self._kept_fits
+        return super()._write_figures() | {
+            "variance": self._variances[0],
+            "test_variance": self._variances[1],
+            "nodes": dict(self._node_statistics),
+            "regressions": write_node_fits(fits),
+        }
+
+    def _read_figures(self, fields: Fields) -> None:
+        super()._read_figures(fields)
+        names = ["mean", "rmse"] + ["rmse_test"] * bool(self.nobs_test)
+        names += ["r2"] * bool(self._reading.regressors)
+        nodes, n_nodes = fields.part("nodes"), len(self._tree.values)
+        self._node_statistics = {name: nodes.array(name, "f8", n_nodes) for name in names}
+        self._variances = fields.figure("variance"), fields.figure("test_variance")
+        fields.require(0 not in self._variances, "has a variance of zero")
+        self._kept_fits = read_node_fits(fields.part("regressions"), len(self._reading.terms))
+
+    @cached_property
+    def _variances(self) -> tuple[float, float]:
+        """Of the outcome, on the rows that grew the tree and on those that tested it."""
+        learning = self._variance(self._tree.learning)
+        return learning, self._variance(self._test_rows) if self.nobs_test else learning
 
     def _variance(self, rows: np.ndarray) -> float:
         y, weights = self._data.y[rows], self._data.weights[rows]
@@ -130,13 +172,14 @@ class RegressionTreeResults(TreeResults):
             float(np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)) or np.nan
         )
 
+    @cached_property
     def _node_statistics(self) -> dict[str, np.ndarray]:
-        tree, weights, order = self._tree, self._data.weights, self._order
+        tree, weights = self._assessment.tree, self._data.weights
         rows, test = tree.learning, self._test_rows
         origin = self._data.y[rows].mean()
-        y, weight = self._data.y[rows] - origin, self._by_node(rows, weights[rows])
-        mean = self._by_node(rows, weights[rows] * y) / weight
-        error, n = tree.node_losses(rows)[order] / weight, tree.trees.draws[order]
+        y, weight = self._data.y[rows] - origin, self._sum_by_node(rows, weights[rows])
+        mean = self._sum_by_node(rows, weights[rows] * y) / weight
+        error, n = tree.node_losses(rows) / weight, tree.trees.draws
         df = n - len(self._reading.terms)
         with np.errstate(divide="ignore", invalid="ignore"):
             columns = {
@@ -145,10 +188,10 @@ class RegressionTreeResults(TreeResults):
             }
             if self.nobs_test:
                 columns["rmse_test"] = np.sqrt(
-                    tree.node_losses(test)[order] / self._by_node(test, weights[test])
+                    tree.node_losses(test) / self._sum_by_node(test, weights[test])
                 )
             if self._reading.regressors:
-                squares = self._by_node(rows, weights[rows] * y**2) / weight - mean**2
+                squares = self._sum_by_node(rows, weights[rows] * y**2) / weight - mean**2
                 about_zero = (
                     not self._reading.target.constant
                 )  # as statsmodels and Stata measure it

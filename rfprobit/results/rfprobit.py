@@ -14,6 +14,7 @@ class RFProbitResults(BinaryChoiceResults, ForestResults):
     """
 
     _title = "Random Forest Probit Results"
+    _saved_as = "random forest probit"
 
     @property
     def settings(self) -> dict[str, Any]:

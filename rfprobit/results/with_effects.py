@@ -16,11 +16,13 @@ from ..errors import InputError
 from ..inference.debias import Debiaser, summing_to
 from ..inference.estimands import Cause, Comparison, Estimates, Population, Predictions
 from ..learners.data import Data
+from ..report.saved.estimates import EffectRows
 from .base import Results
 from .causes import Comparisons, as_typed
 from .effects import METHODS, Effects
 
 _GRID_POINTS = 20
+_LISTED_LEVELS = 30
 
 
 class ResultsWithEffects(Results):
@@ -71,28 +73,17 @@ class ResultsWithEffects(Results):
         arguments.one_of("at", at, ("overall", "mean", "median", "zero"))
         arguments.one_of("method", method, METHODS)
         errors = self._errors(at, debias, se, by, trim)
-        maker = Comparisons(self._arrays, self._population, at, atexog)
         names = (
-            self._arrays.readers
+            list(self._arrays.readers)
             if variables is None
             else arguments.candidates("variables", variables, str)
         )
-        contrasts = _by_variable("contrasts", contrasts, maker)
-        steps = _by_variable(
-            "step", step if isinstance(step, Mapping | None) else dict.fromkeys(names, step), maker
-        )
-        for name in steps if isinstance(step, Mapping) else ():
-            if maker.variable(name).discrete or name in contrasts:
-                raise InputError(
-                    f"step does not apply to {name!r}, whose effect is a discrete change."
-                )
-        causes, rows = [], []
-        for name in dict.fromkeys([*names, *contrasts]):
-            described = maker.describe(
-                name, contrasts.get(name), steps.get(name), method.endswith("ex")
-            )
-            causes.append(maker.cause(name, [comparison for _, comparison in described]))
-            rows += [row for row, _ in described]
+        options = errors, atexog, contrasts, step, by, trim
+        is_usual = method == "dydx" and all(option is None for option in options)
+        if is_usual and names == self._listed_variables and (usual := self._usual_effects):
+            return usual
+        maker = Comparisons(self._arrays, self._population, at, atexog)
+        causes, rows = _causes(maker, names, contrasts, step, method)
         groups = {None: np.ones(len(maker.frame), bool)} if by is None else self._subgroups(by)
         trim = (
             None
@@ -101,22 +92,10 @@ class ResultsWithEffects(Results):
         )
         population = Population(list(groups.values()), method.startswith("ey"), trim)
         estimates = self._estimate(maker, causes, population, errors, total=0.0)
-        facts = {"Dep. Variable": self._sample.outcome.name, "Method": method, "At": at}
-        facts |= {"Estimator": "plug-in" if errors else "debiased", **self._sample_facts()}
-        facts |= {f"At {name}": str(value) for name, value in (atexog or {}).items()}
+        facts = {f"At {name}": str(value) for name, value in (atexog or {}).items()}
         facts |= {"Trim": f"{trim:g}"} if trim else {}
         by_name = by if isinstance(by, str) else getattr(by, "name", None) or "group"
-        table = self._spread(
-            pd.DataFrame(rows).set_index("label").rename_axis(None), {by_name: list(groups)}
-        )
-        return Effects(
-            estimates,
-            table,
-            self._df,
-            method,
-            facts,
-            [_describe(self._plug_in_errors.get(errors or ""))],
-        )
+        return self._effects(estimates, rows, {by_name: list(groups)}, method, at, errors, facts)
 
     @names_its_arguments
     def partial_dependence(
@@ -170,7 +149,48 @@ class ResultsWithEffects(Results):
 
     @property
     def _df(self) -> float:
-        return np.inf if self._data.groups is None else self._data.n_units - 1
+        return (self._sample.counts.clusters or np.inf) - 1
+
+    @property
+    def _listed_variables(self) -> list[str]:
+        """Those with few enough levels for a summary to list."""
+        columns = self._arrays.columns
+        return [
+            name
+            for name, readers in self._arrays.readers.items()
+            if all(len(columns[j].levels or ()) <= _LISTED_LEVELS for j in readers)
+        ]
+
+    @cached_property
+    def _usual_estimates(self) -> tuple[Estimates, EffectRows] | None:
+        """The summary's effects, which outlast the sample."""
+        if not (names := self._listed_variables):
+            return None
+        maker = Comparisons(self._arrays, self._population, "overall", None)
+        causes, rows = _causes(maker, names, None, None, "dydx")
+        everyone = Population([np.ones(self.nobs, bool)])
+        return self._estimate(maker, causes, everyone, None, total=0.0), rows
+
+    @property
+    def _usual_effects(self) -> Effects | None:
+        usual = self._usual_estimates
+        return usual and self._effects(*usual, {}, "dydx", "overall", None, {})
+
+    def _effects(
+        self,
+        estimates: Estimates,
+        rows: EffectRows,
+        groups: Mapping[Any, list[Any]],
+        method: str,
+        at: str,
+        errors: str | None,
+        more_facts: dict[str, str],
+    ) -> Effects:
+        facts = {"Dep. Variable": self._sample.outcome.name, "Method": method, "At": at}
+        facts |= {"Estimator": "plug-in" if errors else "debiased", **self._sample_facts()}
+        table = self._spread(pd.DataFrame(rows).set_index("label").rename_axis(None), groups)
+        note = _describe(self._plug_in_errors.get(errors or ""))
+        return Effects(estimates, table, self._df, method, facts | more_facts, [note])
 
     def _errors(
         self, at: str, debias: Any, se: str | None, by: Any = None, trim: Any = None
@@ -268,6 +288,27 @@ class ResultsWithEffects(Results):
     def _plug_in(
         self, rows: Data, causes: list[Cause], population: Population, errors: str
     ) -> Estimates: ...
+
+
+def _causes(
+    maker: Comparisons, names: list[str], contrasts: Any, step: Any, method: str
+) -> tuple[list[Cause], EffectRows]:
+    """What to compare for each variable, and the rows of the table of effects."""
+    contrasts = _by_variable("contrasts", contrasts, maker)
+    steps = _by_variable(
+        "step", step if isinstance(step, Mapping | None) else dict.fromkeys(names, step), maker
+    )
+    for name in steps if isinstance(step, Mapping) else ():
+        if maker.variable(name).discrete or name in contrasts:
+            raise InputError(f"step does not apply to {name!r}, whose effect is a discrete change.")
+    causes, rows = [], []
+    for name in dict.fromkeys([*names, *contrasts]):
+        described = maker.describe(
+            name, contrasts.get(name), steps.get(name), method.endswith("ex")
+        )
+        causes.append(maker.cause(name, [comparison for _, comparison in described]))
+        rows += [row for row, _ in described]
+    return causes, rows
 
 
 def _by_variable(name: str, values: Any, maker: Comparisons) -> Mapping[str, Any]:

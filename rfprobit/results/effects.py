@@ -16,6 +16,9 @@ from ..inference.intervals import Inference, infer
 from ..report.numbers import fixed, number
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
     from ..report.tables import Summary
 
 METHODS = {"dydx": "dy/dx", "eyex": "d(lny)/d(lnx)", "dyex": "dy/d(lnx)", "eydx": "d(lny)/dx"}
@@ -28,6 +31,13 @@ class WaldTest(NamedTuple):
     pvalue: float
     df: int
     df_denom: float | None
+
+
+class Names(NamedTuple):
+    """What statsmodels' `summary_col` reads from a model."""
+
+    endog_names: str
+    exog_names: list[str]
 
 
 class Effects:
@@ -80,6 +90,21 @@ class Effects:
     def details(self) -> pd.DataFrame:
         """Each effect's variable, the change measured, its step, overlap, rows and problem."""
         return self._rows.copy()
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """The head of the summary: the outcome, where and how effects are taken, and the sample."""
+        return dict(self._facts)
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows in the estimation sample."""
+        return int(self._facts["No. Observations"])
+
+    @property
+    def model(self) -> Names:
+        """The names of the outcome and of the rows, under which `summary_col` looks for them."""
+        return Names(self._facts["Dep. Variable"], self.labels)
 
     @names_its_arguments
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
@@ -147,6 +172,30 @@ class Effects:
         notes = self.notes + [overlap] * bool(self._rows.overlap.notna().any())
         return tables.Summary([top, tables.Table(rows, ["", *header]), below], notes)
 
+    @names_its_arguments
+    def plot(self, alpha: float = 0.05, ax: "Axes | None" = None) -> "Figure":
+        """Plot each effect with its interval; subgroups and classes get a marker each.
+
+        Parameters
+        ----------
+        alpha : float
+            One less the confidence level.
+        ax : Axes, optional
+            Where to draw. By default, on a new figure that grows with the rows.
+
+        Returns
+        -------
+        Figure
+        """
+        from ..report import plots
+
+        frame = self.conf_int(alpha).set_axis(["ci_lower", "ci_upper"], axis=1)
+        label = (
+            f"Effect on {self._facts['Dep. Variable']} ({METHODS[self.method]}), "
+            f"{100 * (1 - alpha):g}% interval"
+        )
+        return plots.intervals(frame.assign(predicted=self._values), label, ax)
+
     def table(self, alpha: float) -> tuple[list[str], list[list[str]]]:
         """The header and the cells of the summary's estimates."""
         letter = "z" if np.isinf(self._df) else "t"
@@ -177,6 +226,9 @@ class Effects:
 
     def __repr__(self) -> str:
         return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary().as_html()
 
     @property
     def labels(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Predictions with their standard errors."""
 
+import html
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,6 +71,10 @@ class Predicted:
 
     def __repr__(self) -> str:
         return f"{self.summary_frame()}\n{self.note}"
+
+    def _repr_html_(self) -> str:
+        table = self.summary_frame().to_html(max_rows=20, max_cols=20, show_dimensions="truncate")
+        return f"{table}\n<p>{html.escape(self.note)}</p>"
 
     def _like_predicted(self, values: np.ndarray) -> Prediction:
         if isinstance(self.predicted, pd.Series):

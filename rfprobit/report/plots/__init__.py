@@ -1,0 +1,23 @@
+"""Figures from frames. matplotlib is optional and slow to load, so import this only to draw."""
+
+try:
+    import matplotlib  # noqa: F401
+except ImportError as error:
+    raise ImportError('Plots need matplotlib: pip install "rfprobit[plot]".') from error
+
+from .curves import calibration, error_curve, pruning, tuning
+from .dependence import dependence, surface
+from .rows import bars, intervals
+from .tree import tree
+
+__all__ = [
+    "bars",
+    "calibration",
+    "dependence",
+    "error_curve",
+    "intervals",
+    "pruning",
+    "surface",
+    "tree",
+    "tuning",
+]

@@ -1,0 +1,191 @@
+"""From fitted models to columns whose rows mean the same."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from .. import arguments
+from ..arguments import names_its_arguments
+from ..errors import InputError
+from ..results.crtree import TreeResults
+from ..results.effects import METHODS, Effects
+from ..results.out_of_sample import OutOfSampleResults
+from .column import ModelColumn, Request, Row, spelt
+from .own import of_effects, of_results
+from .parametric import Parametric
+from .table import Comparison
+
+_AT = ("overall", "mean", "median", "zero")
+
+
+@names_its_arguments
+def compare(
+    models: Mapping[str, Any] | Sequence[Any],
+    *,
+    at: str | None = None,
+    method: str | None = None,
+    atexog: Mapping[str, Any] | None = None,
+    variables: str | Sequence[str] | None = None,
+    contrasts: Mapping[str, tuple[Any, Any]] | None = None,
+    by: str | None = None,
+    stars: Sequence[float] = (0.1, 0.05, 0.01),
+    digits: int | None = None,
+) -> Comparison:
+    """A table of several models' average partial effects, by the user's variables.
+
+    A row means the same in every column. The effects of a statsmodels fit are made anew: `age`
+    has one slope through all its terms, a dummy or a level has a discrete change, and base levels
+    and the event are those of this package's models in the table. Their standard errors are by
+    the delta method, from the fit's own covariance.
+
+    Parameters
+    ----------
+    models : dict or list
+        By column title: the results of a forest or a binary choice model, their `get_margeff()`,
+        or the results of statsmodels' Probit, Logit, OLS, WLS or GLM.
+    at, method : str, optional
+        As in `get_margeff`. By default those of any effects in `models`, or "overall" and "dydx".
+    atexog, variables, contrasts : optional
+        As in `get_margeff`, for each model that has the variable.
+    by : str, optional
+        A variable within whose values effects are averaged.
+    stars : sequence of float
+        An effect gets a star for each of these that its p-value is below.
+    digits : int, optional
+        The decimals to show. By default four, or significant digits where those would mislead.
+
+    Returns
+    -------
+    Comparison
+        It prints as text, and has `as_latex`, `as_html`, `as_csv` and `as_frame`.
+
+    Examples
+    --------
+    >>> table = compare({"Probit": probit, "Forest": forest})  # doctest: +SKIP
+    >>> print(table.as_latex(caption="Participation"))  # doctest: +SKIP
+    """
+    if isinstance(models, list | tuple):
+        models = {f"({k})": model for k, model in enumerate(models, 1)}
+    if not isinstance(models, Mapping) or not models:
+        raise InputError('models must be a dict such as {"Probit": probit, "Forest": forest}.')
+    models = {str(title): model for title, model in models.items()}
+    given = {title: m for title, m in models.items() if isinstance(m, Effects)}
+    request = _request(given, at, method, atexog, variables, contrasts, by)
+    levels = arguments.candidates("stars", stars, _level) if stars else []
+    digits = None if digits is None else arguments.whole("digits", digits, 0, 15)
+
+    columns: dict[str, ModelColumn] = {}
+    parametric: dict[str, Parametric] = {}
+    known: set[str] = set()
+    for title, model in models.items():
+        with _blaming(title):
+            if isinstance(model, Effects):
+                _check_agrees(model, request)
+                columns[title] = of_effects(model, request.variables)
+                known.update(model.details.variable, request.atexog)
+            elif isinstance(model, OutOfSampleResults):
+                columns[title] = of_results(model, request)
+                known.update(model.model.arrays.readers)
+            elif isinstance(model, TreeResults):
+                raise InputError("one tree has no average effects. Use fit_forest.")
+            else:
+                parametric[title] = Parametric(model, request)
+                known.update(parametric[title].variables)
+    for name in {*(request.variables or ()), *request.contrasts, *request.atexog} - known:
+        raise arguments.refuse(
+            "A variable", name, f"one of the models': {', '.join(sorted(known))}"
+        )
+
+    wanted = _rows_by_variable(columns)
+    for title, fit in parametric.items():
+        with _blaming(title):
+            rows: list[Row] = []
+            for name in fit.variables:
+                if request.variables is None or name in request.variables:
+                    rows += wanted.setdefault(name, fit.own_rows(name))
+            columns[title] = fit.column(rows)
+    notes = _align_events(columns, request.method)
+    order = request.variables or list(wanted)
+    return Comparison(
+        {title: columns[title] for title in models}, order, request, notes, levels, digits
+    )
+
+
+def _request(
+    given: Mapping[str, Effects],
+    at: str | None,
+    method: str | None,
+    atexog: Any,
+    variables: Any,
+    contrasts: Any,
+    by: Any,
+) -> Request:
+    first = next((effects.facts for effects in given.values()), {})
+    for name, value in (("atexog", atexog), ("contrasts", contrasts)):
+        if not isinstance(value or {}, Mapping):
+            raise arguments.refuse(name, value, "a dict by variable")
+    if not isinstance(by, str | None):
+        raise InputError("by must be the name of a variable.")
+    if variables is not None:
+        variables = list(
+            dict.fromkeys([*arguments.candidates("variables", variables, str), *(contrasts or ())])
+        )
+    return Request(
+        arguments.one_of("at", at or first.get("At", "overall"), _AT),
+        arguments.one_of("method", method or first.get("Method", "dydx"), METHODS),
+        atexog or {},
+        variables,
+        contrasts or {},
+        by,
+    )
+
+
+def _level(value: Any) -> float:
+    return arguments.proper_share("stars", value)
+
+
+@contextmanager
+def _blaming(title: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Column {title!r}: {error}") from None
+
+
+def _check_agrees(effects: Effects, request: Request) -> None:
+    """Effects that are already made must be those that the other columns will show."""
+    facts = effects.facts
+    held = {name[3:]: value for name, value in facts.items() if name.startswith("At ")}
+    own = facts["At"], facts["Method"], {n: spelt(v).removesuffix(".0") for n, v in held.items()}
+    if own != (request.at, request.method, {n: spelt(v) for n, v in request.atexog.items()}):
+        raise InputError(
+            f"its effects have at={own[0]!r}, method={own[1]!r} and atexog={own[2] or None}, but "
+            f"the table's have at={request.at!r}, method={request.method!r} and "
+            f"atexog={request.atexog or None}. Give compare and get_margeff the same."
+        )
+
+
+def _rows_by_variable(columns: Mapping[str, ModelColumn]) -> dict[str, list[Row]]:
+    """The changes that the columns measure, whatever the subgroup."""
+    found: dict[str, list[Row]] = {}
+    for row in dict.fromkeys(r._replace(within=()) for c in columns.values() for r in c.estimates):
+        found.setdefault(row.variable, []).append(row)
+    return found
+
+
+def _align_events(columns: dict[str, ModelColumn], method: str) -> list[str]:
+    """Reverse the columns that model the other outcome than the first that has an event."""
+    lead = next((column for column in columns.values() if column.event), None)
+    if lead is None:
+        return []
+    opposed = [title for title, column in columns.items() if column.opposes(lead)]
+    if opposed and method.startswith("ey"):
+        raise InputError(
+            f"Column {opposed[0]!r} models the other outcome, so its elasticities are of another "
+            "probability. Fit every model with the same event."
+        )
+    for title in opposed:
+        columns[title] = columns[title].reversed_to(lead)
+    return [f"{', '.join(opposed)}: fitted to the other outcome, so signs are reversed."] * bool(
+        opposed
+    )

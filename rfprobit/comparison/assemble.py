@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from .. import arguments
@@ -96,6 +97,7 @@ def compare(
             "A variable", name, f"one of the models': {', '.join(sorted(known))}"
         )
 
+    _unify_labels(columns)
     wanted = _rows_by_variable(columns)
     for title, fit in parametric.items():
         with _blaming(title):
@@ -163,6 +165,17 @@ def _check_agrees(effects: Effects, request: Request) -> None:
             f"the table's have at={request.at!r}, method={request.method!r} and "
             f"atexog={request.atexog or None}. Give compare and get_margeff the same."
         )
+
+
+def _unify_labels(columns: dict[str, ModelColumn]) -> None:
+    """`city` and `city[T.1]` may be one change, which goes by the first of its names."""
+    labels: dict[tuple[str, str], str] = {}
+    for title, column in columns.items():
+        estimates = {
+            row._replace(label=labels.setdefault((row.variable, row.change), row.label)): estimate
+            for row, estimate in column.estimates.items()
+        }
+        columns[title] = replace(column, estimates=estimates)
 
 
 def _rows_by_variable(columns: Mapping[str, ModelColumn]) -> dict[str, list[Row]]:

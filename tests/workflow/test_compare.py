@@ -185,6 +185,15 @@ def test_given_effects_set_what_the_others_measure(forest, mroz):
         compare([effects, at_mean])
 
 
+def test_one_change_has_one_row_whatever_its_type(forest, mroz):
+    flags = mroz.assign(city=mroz.city == 1)
+    other = RFProbit.from_formula("inlf ~ age + C(city)", flags).fit(**QUICK)
+    fit = smf.ols("inlf ~ city", flags).fit()
+    table = compare([forest, other, fit], variables="city").params
+    assert list(table.index) == ["city"]
+    assert_allclose(table.iloc[0, 1:], [other.get_margeff().params.iloc[1], fit.params.iloc[1]])
+
+
 def test_subgroups(forest, mroz):
     fit = smf.ols("inlf ~ age * city", mroz).fit()
     table = compare({"OLS": fit, "Forest": forest}, by="city", variables="age")

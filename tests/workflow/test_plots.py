@@ -1,5 +1,4 @@
 import io
-import shutil
 from itertools import combinations
 
 import matplotlib as mpl
@@ -63,7 +62,6 @@ def test_fifty_awkward_names_stay_whole_and_apart(wide):
     assert_apart_and_inside(figure, labels)
 
 
-@pytest.mark.skipif(not shutil.which("latex"), reason="needs LaTeX")
 def test_names_stay_text_under_usetex():
     x = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["a_b & 50%", "$x"])
     res = CRTrees(x.sum(axis=1), x).fit_forest(**QUICK)

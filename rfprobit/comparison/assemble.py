@@ -187,10 +187,11 @@ def _rows_by_variable(columns: Mapping[str, ModelColumn]) -> dict[str, list[Row]
 
 
 def _align_events(columns: dict[str, ModelColumn], method: str) -> list[str]:
-    """Reverse the columns that model the other outcome than the first that has an event."""
-    lead = next((column for column in columns.values() if column.event), None)
-    if lead is None:
+    """Reverse the columns that model the other outcome than the first. Our models come first."""
+    binary, outcome = [c for c in columns.values() if c.event], next(iter(columns.values())).outcome
+    if not binary:
         return []
+    lead = next((column for column in binary if column.outcome == outcome), binary[0])
     opposed = [title for title, column in columns.items() if column.opposes(lead)]
     if opposed and method.startswith("ey"):
         raise InputError(

@@ -31,7 +31,7 @@ class Parametric:
         self.variables = {name: self._variable(name) for name in self._regressors.frame}
         held = {n: self._typical(n) for n in self.variables} if request.at != "overall" else {}
         for name in request.atexog.keys() & self.variables.keys():
-            held[name] = self.variables[name].place(request.atexog[name])[0]
+            held[name] = self._as_held(name, request.atexog[name])
         self._held = held
         # Directions in which collinear regressors leave the coefficients undetermined.
         self._scale = np.linalg.norm(results.model.exog, axis=0).clip(1e-300)
@@ -43,7 +43,7 @@ class Parametric:
         if contrast is not None:
             if isinstance(contrast, str) or np.shape(contrast) != (2,):
                 raise arguments.refuse(f"contrasts[{name!r}]", contrast, "a pair (x0, x1)")
-            return [Row(name, name, _change(*(variable.place(value)[0] for value in contrast)))]
+            return [Row(name, name, _change(*(self._as_held(name, value) for value in contrast)))]
         if variable.categorical:
             base, *others = variable.distinct
             return [Row(f"{name}[T.{show(v).strip()}]", name, _change(base, v)) for v in others]
@@ -75,6 +75,12 @@ class Parametric:
             return UserVariable(name, distinct, positions, distinct.dtype.kind not in "fiubmM")
         distinct = pd.Index([level for level in levels if level in distinct])
         return UserVariable(name, distinct, distinct.get_indexer(values), True)
+
+    def _as_held(self, name: str, value: Any) -> Any:
+        """A user's value as these data hold it: our models strip the spaces that patsy keeps."""
+        variable = self.variables[name]
+        levels = {spelt(level): level for level in variable.distinct} if variable.discrete else {}
+        return variable.place(levels.get(spelt(value), value))[0]
 
     def _typical(self, name: str) -> Any:
         """As in `get_margeff`: a discrete variable takes its commonest value, not a fraction."""
@@ -185,7 +191,8 @@ class Parametric:
 
     def _estimate(self, effect: float, gradient: np.ndarray) -> Estimate:
         scaled = gradient / self._scale
-        if np.isnan(effect) or np.linalg.norm(scaled @ self._free) > 1e-5 * np.linalg.norm(scaled):
+        determined = np.linalg.norm(scaled @ self._free) < 1e-5 * np.linalg.norm(scaled)
+        if np.isnan(effect) or not determined:
             return Estimate(np.nan, np.nan, np.nan)
         se = np.sqrt(abs(gradient @ self._model.covariance @ gradient))
         return Estimate(effect, se, float(infer(np.array(effect), se, 0.05, self._model.df).pvalue))

@@ -166,6 +166,9 @@ def test_every_column_is_for_our_event(mroz):
         for title in ("Logit", "GLM"):
             assert_allclose(table.params[title], sign * alone(logit).effect, rtol=1e-5)
         assert "signs are reversed" in table.notes[-1]
+    opposite = smf.logit("I(1 - inlf) ~ age + city", data).fit(disp=0)
+    effects = RFProbit.from_formula("inlf ~ age", data).fit(n_trees=30, seed=1).get_margeff()
+    assert_allclose(compare([effects, opposite, logit]).params["(2)"], alone(logit).effect, 1e-5)
     with pytest.raises(InputError, match="other outcome"):
         compare({"Logit": logit, "Forest": res}, method="eyex")
 
@@ -204,8 +207,8 @@ def test_subgroups(forest, mroz):
 
 @pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 def test_collinear_regressors_are_not_identified(mroz):
-    fit = smf.ols("hours ~ age + born + educ", mroz.assign(born=1975 - mroz.age)).fit()
-    assert list(alone(fit).effect.isna()) == [True, True, False]
+    fit = smf.ols("hours ~ age + born + educ + one", mroz.assign(born=1975 - mroz.age, one=1)).fit()
+    assert list(alone(fit).effect.isna()) == [True, True, False, True]
 
 
 def test_fit_says_whether_it_is_in_sample(forest, mroz):

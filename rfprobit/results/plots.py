@@ -102,14 +102,16 @@ class FitPlots:
         return plots.error_curve(curves, steps, _capital(measure), ax)
 
     @names_its_arguments
-    def plot_tuning(self: Any, ax: "Axes | None" = None) -> "Figure":
+    def plot_tuning(self: Any, along: str | None = None, ax: "Axes | None" = None) -> "Figure":
         """Plot `tuning`: each candidate's loss, with the chosen one ringed.
 
-        The setting with most values runs along the axis, and each choice of the others has a
-        line. Losses on validation data are grey.
+        Each choice of the other settings has a line, and the six best are named. Their losses on
+        validation data are grey.
 
         Parameters
         ----------
+        along : str, optional
+            The setting on the horizontal axis. By default, the one with most values.
         ax : Axes, optional
 
         Returns
@@ -126,7 +128,9 @@ class FitPlots:
                 "plot_tuning does not apply to this fit: nothing was tuned. "
                 'Fit with "auto" or a list of values for some setting.'
             )
-        return plots.tuning(settings, table.filter(_LOSSES), loss, ax)
+        along = along or settings.nunique(dropna=False).idxmax()
+        arguments.one_of("along", along, list(settings))
+        return plots.tuning(settings, table.filter(_LOSSES), along, loss, ax)
 
     @names_its_arguments
     def plot_partial_dependence(

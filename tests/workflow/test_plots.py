@@ -91,6 +91,25 @@ def test_tuning_shows_every_candidate_and_rings_the_chosen(forest):
     assert_allclose(ring.get_ydata(), table.oob_loss[table.chosen])
 
 
+def test_a_wide_search_names_only_its_best_lines(mroz):
+    model = RFProbit.from_formula("inlf ~ age + exper", mroz[::2])
+    res = model.fit(
+        n_trees=20,
+        mtry=1,
+        minsize=20,
+        maxdepth=[*range(1, 8), None],
+        penalty=[0.5, 2],
+        validation=mroz[1::2],
+        seed=1,
+    )
+    (ax,) = res.plot_tuning(along="penalty").axes
+    key, table = words(ax.get_legend().get_texts()), res.tuning
+    assert len(key) == 9
+    assert str(res.settings["maxdepth"]) in key
+    drawn = {y for line in ax.lines for y in line.get_ydata()}
+    assert drawn >= {*table.oob_loss, *table.validation_loss[table.chosen]}
+
+
 def test_effects_by_subgroup_with_their_intervals(forest):
     effects = forest.get_margeff(variables=["age", "kidslt6"], by="city")
     (ax,) = effects.plot(alpha=0.1).axes

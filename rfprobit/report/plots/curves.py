@@ -24,7 +24,14 @@ from .canvas import (
 )
 
 _RING: dict[str, Any] = {"marker": "o", "markersize": 13, "fillstyle": "none", "linestyle": ""}
-_MOST_TICKS = 12
+_UNNAMED: dict[str, Any] = {
+    "color": "0.8",
+    "linewidth": 0.7,
+    "marker": ".",
+    "markersize": 2,
+    "zorder": 1,
+}
+_MOST_TICKS, _MOST_NAMED = 12, 6
 
 
 def error_curve(curves: Mapping[str, pd.Series], x: str, y: str, ax: Axes | None) -> Figure:
@@ -38,24 +45,32 @@ def error_curve(curves: Mapping[str, pd.Series], x: str, y: str, ax: Axes | None
     return figure_of(ax)
 
 
-def tuning(settings: pd.DataFrame, losses: pd.DataFrame, y: str, ax: Axes | None) -> Figure:
-    """The loss along the setting with most values, and a line for each choice of the others.
+def tuning(
+    settings: pd.DataFrame, losses: pd.DataFrame, along: str, y: str, ax: Axes | None
+) -> Figure:
+    """The loss along one setting, with a line for each choice of the others.
 
     `losses` has `oob_loss`, `chosen` and perhaps `validation_loss`.
     """
-    ax, along = axes(ax), settings.nunique(dropna=False).idxmax()
-    places, others = _setting_axis(ax, settings[along]), settings.drop(columns=along)
+    ax, others = axes(ax), settings.drop(columns=along)
+    places = _setting_axis(ax, settings[along])
     names = np.array([", ".join(map(_setting, row)) for row in others.astype(object).to_numpy()])
-    handles = {}
-    for k, name in enumerate(dict.fromkeys(names[others.sort_values(list(others)).index])):
+    best = losses.oob_loss.mask(losses.chosen, -np.inf).groupby(names).min().nsmallest(_MOST_NAMED)
+    handles: dict[str, Any] = {}
+    greys: dict[str, Any] = {}
+    for name in dict.fromkeys(names[others.sort_values(list(others)).index]):
         rows = np.flatnonzero(names == name)
-        rows = rows[np.argsort(places[rows])]
+        rows, k = rows[np.argsort(places[rows])], len(handles)
+        if name not in best:
+            (greys["others"],) = ax.plot(places[rows], losses.oob_loss[rows], **_UNNAMED)
+            continue
         (handles[name or "candidates"],) = ax.plot(places[rows], losses.oob_loss[rows], **style(k))
         if "validation_loss" in losses:
-            faint = {"color": "0.65", "markerfacecolor": "0.85", "zorder": 1.5}
-            ax.plot(places[rows], losses.validation_loss[rows], **style(k, **faint))
-    if "validation_loss" in losses:
-        handles["validation"] = ax.lines[1]
+            faint = style(k, color="0.65", markerfacecolor="0.85", zorder=1.5)
+            greys.setdefault(
+                "validation", *ax.plot(places[rows], losses.validation_loss[rows], **faint)
+            )
+    handles |= greys
     chosen = losses.chosen.to_numpy()
     (handles["chosen"],) = ax.plot(places[chosen], losses.oob_loss[chosen], color="k", **_RING)
     ax.margins(0.06)

@@ -88,7 +88,7 @@ def surface(
     if as_lines:
         legend(made[min(len(made), 2 if len(made) == 4 else 3) - 1], drawn, first.columns.name)
     else:
-        made[0].figure.colorbar(drawn, ax=made, label=text(label, 32), aspect=30)
+        made[0].figure.colorbar(drawn, ax=made, label=text(label, 32), aspect=30, fraction=0.05)
     label_panels(made, _axis_name(first.index), label if as_lines else _axis_name(first.columns))
     return figure
 

@@ -28,7 +28,8 @@ class Cuts(NamedTuple):
     def read(cls, fields: Fields, trees: Trees, columns: Sequence[Column]) -> Self:
         rounded = fields.finite("rounded_thresholds", len(trees.nodes))
         fields.require((rounded < ANY_VALUE).all(), "has a rounded threshold out of range")
-        return cls(rounded, fields.array("has_times", "?", len(columns)))
+        is_date = [column.kind == "date" for column in columns]
+        return cls(rounded, fields.array("has_times", "?", len(columns)) & is_date)
 
     def write(self) -> Record:
         return {"rounded_thresholds": self.rounded, "has_times": self.has_times}

@@ -77,6 +77,9 @@ def read_honest_tree(
     sequence = cart.Sequence(n_leaves, alpha, risk, opens)
     tree = _SavedTree(target, trees, values, data, learning, sequence, partition)
     fields.require((opens >= opens[tree.parent]).all(), "splits a node before its parent")
+    if has_rows:
+        reached = np.bincount(tree.leaves, minlength=len(values))[trees.is_leaf]
+        fields.require(reached.all(), "has a leaf that no row of the sample reaches")
     return Assessment(tree, tested[0], tested[1], test), step, settings
 
 

@@ -98,7 +98,7 @@ class OutOfSampleResults(FitPlots, ResultsWithEffects):
             frame.attrs["note"] = saved.text("note")
         if "effects" in fields:
             n_classes = len(self._sample.outcome.classes or ())
-            given = list(self._arrays.readers), n_classes if n_classes > 2 else 1
+            given = self._arrays.readers, n_classes if n_classes > 2 else 1
             self._usual_estimates = read_effects(fields.part("effects"), *given)
 
     def _effect_rows(self, alpha: float) -> tuple[list[str], list[list[str]], list[str]]:

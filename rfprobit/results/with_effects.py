@@ -78,8 +78,8 @@ class ResultsWithEffects(Results):
             if variables is None
             else arguments.candidates("variables", variables, str)
         )
-        options = errors, atexog, contrasts, step, by, trim
-        is_usual = method == "dydx" and all(option is None for option in options)
+        options = errors, atexog, contrasts, step
+        is_usual = method == "dydx" and by is trim is None and all(map(_is_unset, options))
         if is_usual and names == self._listed_variables and (usual := self._usual_effects):
             return usual
         maker = Comparisons(self._arrays, self._population, at, atexog)
@@ -288,6 +288,10 @@ class ResultsWithEffects(Results):
     def _plug_in(
         self, rows: Data, causes: list[Cause], population: Population, errors: str
     ) -> Estimates: ...
+
+
+def _is_unset(option: Any) -> bool:
+    return option is None or (isinstance(option, Mapping) and not option)
 
 
 def _causes(

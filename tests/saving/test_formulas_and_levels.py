@@ -23,6 +23,7 @@ NEW = DATA[::-3].assign(age=lambda d: (d.age + 45) / 2, income=lambda d: (d.inco
 SCOPE = {
     **{"np": np, "pd": pd, "math": math, "scipy": scipy, "ln": np.log},
     "cutoff": np.float32(40.5),
+    "mixed": np.array(["north", 1], object),
     "knots": np.array([35, 50]),
     "rents": {"north": 1.5, "south": np.nan, "east & west": -np.inf},
     "rates": pd.Series({"north": 1, "south": 2, "east & west": 4}),
@@ -56,7 +57,7 @@ def assert_same_columns(loaded, res, new):
         "region.map(rates) + I(region.map(rents) > 0) + region.isin(config.chosen)",
         "joined.dt.month + I((joined - config.start).dt.days) + region.str.upper().str[:2]",
         "C(small, Treatment(2)) + pd.cut(age, [0, 40, np.inf])",
-        "I(knots[small % 2]) + I(grade > 'b')",
+        "I(knots[small % 2]) + I(grade > 'b') + I(age * (cutoff / 7)) + np.isin(region, mixed)",
         "age.apply(lambda v: max(v, 30)) + I([v > 30 for v in income]) + age.fillna(0):income",
     ],
 )

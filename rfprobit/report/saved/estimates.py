@@ -1,6 +1,6 @@
 """Estimates that need the sample, kept so that a summary can do without it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ def write_effects(estimates: Estimates, rows: EffectRows) -> Record:
 
 
 def read_effects(
-    fields: Fields, variables: list[str], n_responses: int
+    fields: Fields, variables: Collection[str], n_responses: int
 ) -> tuple[Estimates, EffectRows]:
     rows = [
         {

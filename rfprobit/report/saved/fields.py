@@ -55,8 +55,9 @@ class Fields:
         return tuple(self._checked(name, lambda v: all(type(s) is str for s in v), "texts"))
 
     def one_of(self, name: str, options: Collection[str]) -> Any:
-        self.text(name)
-        return self._checked(name, options.__contains__, f"one of {', '.join(options)}")
+        value = self.text(name)
+        self.require(value in options, f"has the unknown {name} {value!r}")
+        return value
 
     def whole(self, name: str, least: int = 0, most: float = 2**60) -> int:
         return self._checked(

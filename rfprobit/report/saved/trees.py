@@ -14,7 +14,8 @@ _MAX_DAYS = 10_000 * 366
 
 def write_trees(batches: Sequence[Trees], columns: Sequence[Column]) -> Record:
     """The trees of all batches, one after another. `columns` are the splitting ones."""
-    parts = [_plain_arrays(trees, _words_by_column(columns)) for trees in batches]
+    n_words = _words_by_column(columns)
+    parts = [_plain_arrays(trees, n_words) for trees in batches]
     arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return {"batch_sizes": np.array([trees.n_trees for trees in batches], np.int64), **arrays}
 

@@ -14,14 +14,17 @@ import pandas as pd
 from ...errors import InputError
 from .fields import Fields, Record
 
+_NUMBER_TYPES = ["bool", "float32", "float64"]
+_NUMBER_TYPES += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_DTYPES = {name: np.dtype(name) for name in (*_NUMBER_TYPES, "object")}
+
 
 class NoSavedForm(InputError):
     """A value of a type that the format lacks."""
 
 
 def write_value(value: Any) -> Any:
-    if isinstance(value, np.generic) and value.dtype.kind not in "Mm":
-        value = value.item()
+    value = str(value) if type(value) is np.str_ else value
     if value is None or type(value) in (bool, int, float, str):
         return value
     for name, form in _FORMS.items():
@@ -88,31 +91,23 @@ def _no_form(value: Any) -> NoSavedForm:
     )
 
 
-_NUMBER_TYPES = {"bool", "float32", "float64"} | {
-    f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
-}
-
-
 def _index_parts(values: Any) -> list[Any]:
-    named = values.dtype.name in _NUMBER_TYPES | {"object"}
-    return [values.dtype.name if named else None, *values]
+    return [values.dtype.name if values.dtype.name in _DTYPES else None, *values]
 
 
 def _index(dtype: Any, *values: Any) -> pd.Index:
-    dtype = dtype if dtype in _NUMBER_TYPES | {"object"} else None
-    return pd.Index(list(values), dtype, tupleize_cols=False)
+    return pd.Index(list(values), _DTYPES.get(dtype), tupleize_cols=False)
 
 
 def _array_parts(array: np.ndarray) -> list[Any]:
-    return [
-        array.shape,
-        array.dtype.name if array.dtype.name in _NUMBER_TYPES else None,
-        *array.flat,
-    ]
+    if array.dtype.name in _DTYPES:
+        return [array.shape, array.dtype.name, *array.ravel().tolist()]
+    return [array.shape, None, *array.flat]
 
 
 def _array(shape: tuple[int, ...], dtype: Any, *values: Any) -> np.ndarray:
-    return np.array(values, dtype if dtype in _NUMBER_TYPES else None).reshape(shape)
+    flat = np.array(values) if dtype is None else np.fromiter(values, _DTYPES[dtype])
+    return flat.reshape(shape)
 
 
 def _ticks(value: Any) -> list[Any]:
@@ -147,6 +142,10 @@ def _on_a_clock(kind: Any) -> _Form:
 
 
 _FORMS = {
+    **{
+        f"numpy.{name}": _Form(_DTYPES[name].type, lambda v: [v.item()], _DTYPES[name].type)
+        for name in _NUMBER_TYPES
+    },
     "list": _collection(list),
     "tuple": _collection(tuple),
     "set": _collection(set, lambda items: sorted(items, key=repr)),

@@ -1,0 +1,51 @@
+"""Files of format 1, which every release must open. Never write them again to make this pass."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rfprobit.loading import _KINDS, load
+
+FOLDER = Path(__file__).parent / "format1"
+FILES = sorted(FOLDER.glob("*.rfp"))
+
+
+def read(path):
+    """Digests need every bit, which older pandas does not read by itself."""
+    exact = dict.fromkeys(["age", "income", "weight", "wage"], lambda text: float(text or "nan"))
+    return pd.read_csv(path, index_col=0, converters=exact)
+
+
+def numbers_in(text):
+    """A later release may word a summary otherwise, and add to it, but not change its figures."""
+    return Counter(re.findall(r"-?\d+(?:\.\d+)?", text))
+
+
+def test_every_kind_of_results_has_a_file():
+    assert {load(path)._saved_as for path in FILES} == set(_KINDS)
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_it_predicts_and_prints_what_it_did(path):
+    res, expected = load(path), read(path.with_suffix(".csv"))
+    predicted = res.predict(read(FOLDER / "new.csv"), "prob" if hasattr(res, "classes") else "mean")
+    np.testing.assert_allclose(pd.DataFrame(predicted), expected, rtol=1e-12)
+    summary = path.with_suffix(".txt").read_text(encoding="utf-8")
+    assert not numbers_in(summary) - numbers_in(str(res.summary()))
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_it_knows_its_sample_and_draws_the_same_rows(path):
+    res = load(path, read(FOLDER / "sample.csv"))
+    if hasattr(res, "nodes"):
+        sizes = res.leaves.filter(["n", "n_test"]).sum(axis=1)
+        assert res.apply().value_counts().to_dict() == sizes.to_dict()
+    else:
+        losses = res._reading.target.losses(res._fitted, res.model.endog)
+        seen = ~np.isnan(res._fitted[:, 0])
+        found = np.average(losses[seen], weights=res._data.weights[seen])
+        assert found == pytest.approx(res.oob_loss, rel=1e-10)

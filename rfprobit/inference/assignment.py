@@ -62,8 +62,13 @@ class Assignments:
         return Assignments(data, self._dictionary.among(rows, data), self._seed)
 
     def regress(
-        self, values: np.ndarray, columns: Sequence[int], shrinkage: float = _SHRINKAGE
+        self,
+        values: np.ndarray,
+        columns: Sequence[int],
+        shrinkage: float = _SHRINKAGE,
+        held_out: bool = False,
     ) -> Assignment:
+        """`held_out` takes from each row's fit about what the row itself put in."""
         data, dictionary, weights = self._data, self._dictionary, self._data.weights
         target = standardiser(values)(values)
         target -= np.average(target, weights=weights)
@@ -82,13 +87,12 @@ class Assignments:
         solution = np.linalg.solve(system, np.append(moments, weighted @ target))
         params[controls], heights = np.split(solution, [len(moments)])
         smooth, rough = params @ dictionary.matrix, heights @ leaves
-        if data.sampling_weights is not None:
+        if held_out or data.sampling_weights is not None:
             # A heavy row pulls the fit towards itself, and weights may depend on the outcome.
             added = np.append(penalty, np.full(len(own), ridge))
             pull = np.sum(1 - np.diag(np.linalg.inv(system)) * added) / data.n_rows
-            rough += (target - smooth - rough) * (
-                1 - (1 - pull) / np.maximum(1 - pull * weights, 0.3)
-            )
+            kept = 1 if held_out else 1 - pull
+            rough += (target - smooth - rough) * (1 - kept / np.maximum(1 - pull * weights, 0.3))
         free_share = float(np.average((target - smooth - rough) ** 2, weights=weights))
         return Assignment(target, controls, params, penalty, smooth, rough, free_share, leaves)
 
@@ -127,9 +131,11 @@ class Assignments:
             (np.ones(starts[-1]), np.vstack(cells).T.ravel(), starts), (n_cells, data.n_rows)
         )
 
-    def propensity(self, is_level: np.ndarray, columns: Sequence[int]) -> np.ndarray:
+    def propensity(
+        self, is_level: np.ndarray, columns: Sequence[int], held_out: bool
+    ) -> np.ndarray:
         """The regression's fit, turned into a probability by a logit on it."""
-        assignment = self.regress(1.0 * is_level, columns, _PROPENSITY_SHRINKAGE)
+        assignment = self.regress(1.0 * is_level, columns, _PROPENSITY_SHRINKAGE, held_out)
         terms = Terms(np.ones((1, len(is_level))), 5 * (assignment.smooth + assignment.rough))
         link, share = LINKS["logit"], np.average(is_level, weights=self._data.weights)
         start, free = (

@@ -92,6 +92,7 @@ class Debiaser:
         terms -= unchanged(tuple(columns))
         return Shift(self._dictionary.reading(columns), terms, self.predictions.under(columns))
 
+    @np.errstate(invalid="ignore", divide="ignore")  # the logarithm of zero is reported later
     def _effect(
         self,
         refit: Refit,
@@ -109,9 +110,8 @@ class Debiaser:
             at, rest = refit.shifted(shift)
             level = at.mean + refit.origin / refit.scale
             factor = np.where(rows.averaged, setting.factor, 0.0)
-            with np.errstate(invalid="ignore", divide="ignore"):
-                by_row += factor * (np.log(level) if log else level)
-                slopes.append(shares * factor * at.slope / (level if log else 1))
+            by_row += factor * (np.log(level) if log else level)
+            slopes.append(shares * factor * at.slope / (level if log else 1))
             gradient[:-1][shift.reached] += shift.terms @ slopes[-1]
             gradient[-1] += rest @ slopes[-1]
         weighted = weights * representer.values(comparison, refit, rows, slopes, log)

@@ -105,7 +105,8 @@ def _blocks(data: Data, importance: np.ndarray) -> list[Block]:
         if missing.any():
             gaps[j] = gap = _indicator(missing)
             blocks.append(Block((j,), FREE, lambda v, gap=gap: gap(v)[None]))
-    n_paired = int(_MOST_PAIRED * room)
+    # With more than a product for six rows, fits chase noise and intervals come out too narrow.
+    n_paired = int(min(_MOST_PAIRED * room, (data.n_rows / (9 if gaps else 3)) ** 0.5 + 0.5))
     for j, k in combinations(list(scores)[:n_paired], 2):
         blocks.append(Block((j, k), PRODUCT, _product(scores[j], scores[k])))
     # Where a column is missing, those related to it take over its part, so their slopes change.

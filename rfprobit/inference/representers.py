@@ -11,6 +11,7 @@ import numpy as np
 
 from ..learners.data import Data
 from .assignment import DETERMINED, Assignments
+from .dictionary import standardiser
 from .estimands import Cause, Comparison
 from .refit import Refit
 
@@ -64,7 +65,9 @@ class NumberRepresenter:
         self._values = np.where(self._observed, cause.values, known[0])
         self._assignment = assignments.among(self._observed).regress(known, cause.columns)
         self._determined = self._assignment.free_share < DETERMINED
-        self._unit = np.ptp(self._assignment.target) / np.ptp(known)
+        self._score = standardiser(known)
+        self._scores = self._score(self._values)
+        self._unit = np.ptp(self._assignment.target) / np.ptp(self._scores)
         self._residuals: dict[Refit, np.ndarray] = {}
 
     @cached_property
@@ -77,22 +80,28 @@ class NumberRepresenter:
         low, high = residual[order[ends]]
         return residual, low, high
 
+    def _move(self, value: Any) -> np.ndarray:
+        """The change in each row's residual, were the variable set to `value`."""
+        return (self._score(value) - self._scores) * self._unit
+
     def _beyond_reach(self, value: Any, rows: np.ndarray) -> bool:
         """Whether most rows would need a residual more extreme than almost any that is seen."""
         residual, low, high = self._reach
         weights, rows = self._data.weights[self._observed], rows[self._observed]
-        needed = residual + (value - self._values[self._observed]) * self._unit
+        needed = residual + self._move(value)[self._observed]
         return bool(weights @ (rows & ((needed < low) | (needed > high))) > weights @ rows / 2)
 
     def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[Rows, Support]:
         low, high = self._values.min(), self._values.max()
         problem = _too_few(self._data, subgroup)
-        if not problem and not np.ptp(self._values[subgroup]):
+        if not problem and not np.ptp(self._scores[subgroup]):
             problem = "constant in the subgroup"
         if any(self._beyond_reach(s.value, subgroup) for s in comparison if np.ndim(s.value) == 0):
             problem = "no overlap: most rows could not have that value"
         if any(np.min(s.value) < low or np.max(s.value) > high for s in comparison):
             problem = "outside the range of the data"
+        if any((np.isnan(s.factor) & subgroup).any() for s in comparison):
+            problem = "its slope is too large or small to compute; change its units"
         if self._determined:
             problem = "determined by the other variables"
         return Rows(subgroup, subgroup), Support(
@@ -115,7 +124,7 @@ class NumberRepresenter:
         )
         total = weights.sum() or np.nan
         residual = residual - weights @ residual / total
-        moved = (residual + (setting.value - self._values) * self._unit for setting in comparison)
+        moved = (residual + self._move(setting.value) for setting in comparison)
         along = sum(slope @ values for slope, values in zip(slopes, moved, strict=True))
         level = sum(slope.sum() for slope in slopes) / total
         return (
@@ -145,10 +154,17 @@ class LevelRepresenter:
         if len(self._shares) == 2 and level == 0:
             return self._observed - self._propensity(1)
         if level not in self._propensities:
-            chance = self._propensities[level] = np.zeros(self._data.n_rows)
-            chance[self._observed] = self._assignments.propensity(
-                self._levels[self._observed] == level, self._cause.columns
+            given, share = (
+                (self._levels[self._observed] == level, self._cause.columns),
+                self._shares[level],
             )
+            chance = self._assignments.propensity(*given, held_out=False)
+            # In a small sample, fitted noise alone can part the levels, as held-out fits show.
+            parted = (chance < _NO_CHANCE * share) | (1 - chance < _NO_CHANCE * (1 - share))
+            if parted.mean() > (1 - _LEAST_OVERLAP) / 2:
+                chance = self._assignments.propensity(*given, held_out=True)
+            self._propensities[level] = np.zeros(self._data.n_rows)
+            self._propensities[level][self._observed] = chance
         return self._propensities[level]
 
     def _own_levels(self, rows: np.ndarray) -> np.ndarray | None:

@@ -187,3 +187,20 @@ def test_two_thousand_variables_fit():
     model = RFProbit.from_formula("y ~ " + " + ".join(x), x.assign(y=x.x1999 > 0.5))
     res = model.fit(n_trees=10, mtry=2000, minsize=5, penalty=1, seed=1)
     assert res.importance(kind="gain").importance.idxmax() == "x1999"
+
+
+@pytest.mark.parametrize("factor", [1e-200, 1e200])
+def test_scales_beyond_a_floats_reach_are_named(factor):
+    data = CLEAN.assign(far=CLEAN.income * factor)
+    with pytest.raises(InputError, match=r"'far'.*Change its units"):
+        CRTrees.from_formula("far ~ age", data)
+    effects = CRTrees.from_formula("age ~ far + hired", data).fit_forest(**FOREST).get_margeff()
+    assert effects.details.problem.str.endswith("change its units").tolist() == [True, False]
+
+
+def test_integers_past_2_to_the_53_have_the_slope_of_their_differences():
+    found = [
+        CRTrees(CLEAN.income, CLEAN[["age"]] + offset).fit_forest(n_trees=50, seed=1).get_margeff()
+        for offset in (0, 2**62)
+    ]
+    assert found[1].params["age"] == pytest.approx(found[0].params["age"])

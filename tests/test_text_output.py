@@ -40,7 +40,7 @@ def summaries(data):
     three = pd.qcut(y, 3, labels=LEVELS[:3]).rename("[kind]")
     probit = RFProbit(two, x).fit(**FOREST, penalty=1)
     kernel = KernelProbit(two, x).fit(bandwidth=3, penalty=1, rank=20, seed=1)
-    trees = [CRTrees(amount, x, regressors=x[NAMES[:2]]), CRTrees(three, x)]
+    trees = [CRTrees(amount, x, regressors=x[[NAMES[0], NAMES[3]]]), CRTrees(three, x)]
     trees = [model.fit(minsize=6, seed=1) for model in trees]
     by_variable = [
         probit.summary(),

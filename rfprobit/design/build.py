@@ -16,7 +16,7 @@ from .formula import Factor, Term, left_side, right_side
 from .outcome import keeps_text
 from .sample import Sample
 from .table import Table, by_name
-from .values import Values, factorize, tidy
+from .values import Values, check_scale, factorize, tidy
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ def _sample(
         linear = factors.design(
             model.regressors, rows, model.regressor_formula, model.positions, linear=True
         )
-    return Sample(
+    sample = Sample(
         design=design,
         outcome=outcome,
         x=matrix(design),
@@ -167,6 +167,11 @@ def _sample(
         constant=model.constant,
         cells=_own_cells(factors.cells, rows, design, linear),
     )
+    check_scale(sample.y, outcome.name)
+    if linear is not None and sample.z is not None:
+        for column, values in zip(linear.columns, sample.z, strict=True):
+            check_scale(values, column.name)
+    return sample
 
 
 def _own_cells(

@@ -135,6 +135,6 @@ def check_spellings(text: pd.Categorical, name: str) -> None:
     spelt_out = not seen.keys().isdisjoint({"yes", "no", *_BOOLEANS})
     if spelt_out and 2 < len(seen) == len(no + yes):
         raise InputError(
-            f"{name!r} spells one answer in several ways: {listed(no if len(no) > 1 else yes)}. Merge "
-            f"them with .replace(), {keep}"
+            f"{name!r} spells one answer in several ways: {listed(no if len(no) > 1 else yes)}. "
+            f"Merge them with .replace(), {keep}"
         )

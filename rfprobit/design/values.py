@@ -18,6 +18,7 @@ Values: TypeAlias = Any
 Kind: TypeAlias = Literal["number", "label", "date", "duration"]
 
 EXACT_INTEGERS = 2**53
+MOST_SCALE = 1e65
 _NULLABLE = {"i": "Int64", "u": "UInt64", "b": "boolean"}
 _NUMBER_TYPES = (numbers.Real, decimal.Decimal, np.bool_)
 
@@ -101,6 +102,16 @@ def check_finite(values: np.ndarray, name: str) -> None:
         raise InputError(
             f"{name!r} is infinite in {count:,} row{'s' * (int(count) > 1)}, as from a log of zero "
             "or a division by zero. Change the term, or drop those rows or set them to NaN."
+        )
+
+
+def check_scale(values: np.ndarray, name: str) -> None:
+    """Least squares takes fourth powers, for the errors of its errors."""
+    size = np.abs(values).max()
+    if size and not 1 / MOST_SCALE <= size <= MOST_SCALE:
+        raise InputError(
+            f"The largest value of {name!r} is {size:.3g} in size, and a regression needs it "
+            f"between {1 / MOST_SCALE:g} and {MOST_SCALE:g}. Change its units."
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import arguments
+from ..design.values import is_huge
 from ..errors import InputError
 from ..inference.estimands import Cause, Columns, Comparison, Setting
 from ..learners.data import Data
@@ -16,6 +17,7 @@ from ..report.numbers import show
 from .arrays import Arrays
 
 STEP = 0.125  # either way, in units of the variable's spread
+_MOST_SLOPE = 1e140  # beyond this, or its inverse, a float cannot hold a slope's variance
 _DAY = pd.Timedelta(days=1)
 
 
@@ -48,6 +50,11 @@ class UserVariable:
         return self.categorical or len(self.distinct) <= 2
 
     @cached_property
+    def origin(self) -> int:
+        """What is taken off integers that are too large for a float to tell apart."""
+        return int(self.distinct[0]) if is_huge(self.distinct) else 0
+
+    @cached_property
     def numbers(self) -> np.ndarray:
         return self._as_numbers(self.distinct)
 
@@ -63,10 +70,12 @@ class UserVariable:
         return totals / totals.sum()
 
     def _as_numbers(self, values: pd.Index) -> np.ndarray:
-        """Dates and durations count in days."""
+        """Dates and durations count in days, from the first."""
         if self.distinct.dtype.kind in "mM":
             return np.asarray((values - self.distinct[0]) / _DAY, np.float64)
-        return np.asarray(values, np.float64)
+        return np.asarray(
+            values.astype(object) - self.origin if self.origin else values, np.float64
+        )
 
     def place(self, value: Any) -> tuple[Any, float]:
         """A user's value: as the data hold it, and as a level's position or a number."""
@@ -88,7 +97,7 @@ class UserVariable:
                 ) from None
             return moment[0], self._as_numbers(moment)[0]
         number = arguments.real(f"A value of {self.name}", value, lambda _: True, "a number")
-        return number, number
+        return (int(value), float(int(value) - self.origin)) if self.origin else (number, number)
 
     def usual_step(self) -> float:
         """From the quartiles, unless most rows share one value: outliers must not widen it."""
@@ -97,14 +106,16 @@ class UserVariable:
         first, second = np.argsort(-counts, kind="stable")[:2]
         others = len(positions) - counts[first] - counts[second]
         if others < min(len(positions) / 10, counts[second]):  # nearly two values, so span them
-            return float(abs(self.numbers[first] - self.numbers[second]))
-        numbers = self.numbers[positions]
+            return abs(float(self.numbers[first]) - float(self.numbers[second]))
+        power = np.frexp(np.abs(self.numbers).max())[1]  # taken out, so that nothing overflows
+        numbers = np.ldexp(self.numbers[positions], -power)
         spread = np.subtract(*np.quantile(numbers, [0.75, 0.25])) / 1.349
-        sd = np.std(numbers / np.ptp(numbers)) * np.ptp(numbers)
-        return float(STEP * (min(spread, sd) or sd))
+        return float(np.ldexp(STEP * (min(spread, numbers.std()) or numbers.std()), power))
 
     def grid(self, size: int, weights: np.ndarray) -> pd.Index:
         """All the levels, or about `size` quantiles."""
+        if self.distinct.empty:
+            raise InputError(f"{self.name!r} is missing in every row of the sample.")
         if self.discrete or len(self.distinct) <= size:
             return self.distinct
         below = self.shares(weights).cumsum()
@@ -170,6 +181,8 @@ class Comparisons:
         number = (
             np.clip(shares @ variable.numbers, *variable.numbers[[0, -1]]) if at == "mean" else 0.0
         )
+        if variable.origin and at == "mean":
+            return variable.place(variable.origin + round(number))
         is_time = variable.distinct.dtype.kind in "mM"
         return variable.place(variable.distinct[0] + number * _DAY if is_time else number)
 
@@ -182,6 +195,7 @@ class Comparisons:
             self._arrays.evaluate(self.frame, range(len(data.x))), np.zeros(1), data.n_levels
         )
 
+    @np.errstate(over="ignore")  # a slope on such a scale is left out, with its reason
     def describe(
         self, name: str, contrast: Any, step: Any, times_value: bool
     ) -> list[tuple[dict[str, Any], Comparison]]:
@@ -242,8 +256,11 @@ class Comparisons:
         if name in self._fixed:
             numbers = np.full(len(self.frame), self._fixed[name][1])
         low, high = variable.window(numbers, step)
-        factor = (numbers if times_value else 1) / (variable.numbers[high] - variable.numbers[low])
-        factor[missing] = np.nan  # such a row has no slope
+        widths = variable.numbers[high] - variable.numbers[low]
+        size = widths if times_value else widths / (np.ptp(self._population.y) or 1)
+        has_slope = ~missing & (size > 1 / _MOST_SLOPE) & (size < _MOST_SLOPE)
+        widths[~has_slope] = np.nan
+        factor = (numbers + variable.origin if times_value else 1) / widths
 
         def setting(end: np.ndarray, factor: np.ndarray) -> Setting:
             return Setting(

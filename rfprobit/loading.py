@@ -1,7 +1,6 @@
 """Results from a saved file."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from .models.forest_arguments import thread_count
 from .models.rfprobit import RFProbit
 from .report.saved import targets
 from .report.saved.archive import FilePath, read_archive
-from .report.saved.fields import Fields, damaged
+from .report.saved.fields import Fields, distrusting
 from .report.saved.outlines import read_outline
 from .results.arrays import Arrays, ArraysWithoutRows
 from .results.base import Results
@@ -77,7 +76,7 @@ def load(
     if data is None and any(given is not None for given in (subset, weights, groups)):
         raise InputError("subset, weights and groups describe the rows of data: give data too.")
     fields, n_jobs = read_archive(path), thread_count(n_jobs)
-    with _distrusting():
+    with distrusting():
         if (name := fields.text("kind")) not in _KINDS:
             raise InputError(
                 f"The file holds a {name!r}, which this release does not know. It may be from a "
@@ -90,19 +89,8 @@ def load(
     if data is not None:
         weights = weights_name if weights is None else weights
         arrays = Arrays(rebuild_sample(outline, data, subset, weights, groups), weights_name)
-    with _distrusting():
+    with distrusting():
         return kind.results._from_record(*_model(kind.model, arrays, target), fields, n_jobs)
-
-
-@contextmanager
-def _distrusting() -> Iterator[None]:
-    """A field of the right type may still be refused by the library that it is handed to."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:
-        raise damaged(f"a value in it cannot be used ({error!r})") from None
 
 
 def _model(

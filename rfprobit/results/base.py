@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..arguments import names_its_arguments
+from ..design.outline import Outline
 from ..report.saved.archive import FilePath, write_archive
-from ..report.saved.fields import Fields, Record
+from ..report.saved.fields import Fields, Record, trying_out
 from ..report.saved.outlines import write_outline
 from ..report.saved.targets import write_target
 from .arrays import Arrays, ArraysWithoutRows, on_all_rows
@@ -97,23 +98,23 @@ class Results(ABC):
         The file holds no code and no rows of the data, but small leaves still reveal values: it
         is not anonymised. If saving fails, a file that was at `path` stays whole.
         """
+        outline = self._arrays.outline
         model = {
             "kind": self._saved_as,
-            "sample": write_outline(self._arrays.outline),
+            "sample": write_outline(outline),
             "weights_column": self._arrays.weights_name,
             "target": write_target(self._reading.target),
         }
-        write_archive(path, model | self._record())
+        record = self._record()
+        self._without_rows(outline, record)  # which shows that it will load
+        write_archive(path, model | record)
 
     def remove_data(self) -> None:
         """Let go of the sample, and keep what a saved file keeps.
 
         The model that was fitted, and any other results of it, still have their data.
         """
-        model = copy(self.model)
-        model.arrays = ArraysWithoutRows(self._arrays.outline, self._arrays.weights_name)
-        given = self._reading, Fields(self._record()), self._learner.n_jobs
-        self.__dict__ = vars(self._from_record(model, *given))
+        self.__dict__ = vars(self._without_rows(self._arrays.outline, self._record()))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # joblib hands workers read-only arrays, for which numba would compile everything again.
@@ -121,6 +122,12 @@ class Results(ABC):
 
     def _record(self) -> Record:
         return {"fit": self._write_fit(), "figures": self._write_figures()}
+
+    def _without_rows(self, outline: Outline, record: Record) -> Self:
+        model = copy(self.model)
+        model.arrays = ArraysWithoutRows(outline, self._arrays.weights_name)
+        with trying_out():
+            return self._from_record(model, self._reading, Fields(record), self._learner.n_jobs)
 
     @classmethod
     def _from_record(cls, model: Any, reading: Reading, fields: Fields, n_jobs: int) -> Self:

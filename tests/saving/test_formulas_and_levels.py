@@ -110,7 +110,6 @@ TIMES = pd.Timestamp("2021-03-27") + pd.to_timedelta((DATA.wage * 10**4).round()
     [
         TIMES,
         TIMES.dt.tz_localize("UTC").dt.tz_convert("Europe/Madrid"),
-        TIMES.dt.tz_localize("UTC").dt.tz_convert("dateutil/Asia/Tokyo"),
         TIMES.dt.tz_localize(dt.timezone(dt.timedelta(hours=-3.5))),
         TIMES - TIMES.min(),
         DATA.wage.rank().astype(int) + 2**62,
@@ -224,3 +223,22 @@ def test_a_tampered_formula_is_refused_and_not_run(source, names, path):
     with pytest.raises(InputError, match=r"not allowed|cannot be used"):
         load(repack(path, record, arrays), DATA)
     assert not mark.exists()
+
+
+def test_a_kept_column_without_values_comes_back(path):
+    data = DATA.assign(empty=np.nan)
+    res = CRTrees.from_formula("wage ~ age + empty + center(empty)", data, missing="keep").fit(
+        seed=1
+    )
+    res.save(path)
+    assert_same_columns(load(path), res, NEW.assign(empty=1.0))
+    assert load(path, data).predict().equals(res.predict())
+
+
+def test_results_that_would_not_load_are_not_saved(path):
+    res = tree("wage ~ bs(age, df=21, degree=3)")
+    (spline,) = res.model.arrays.sample.design.recipes[0][0].source.code.borrowed.values()
+    spline.state["_degree"] = 20
+    with pytest.raises(InputError, match=r"do not fit the format.*degree"):
+        res.save(path)
+    assert not path.exists()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from patsy import stateful_transform
 
 from ...design.code import Code, column_alias
 from ...design.expression import Expression
@@ -30,7 +31,8 @@ _TRANSFORM_NAMES = {transform: name for name, transform in TRANSFORMS.items()}
 _INPUT_TYPES = {"integer": np.int64, "boolean": np.bool_, "other": np.float64}
 
 
-def write_expression(expression: Expression, n_rows: int) -> Record:
+def write_expression(expression: Expression, n_rows: int, supplied: dict[str, Any]) -> Record:
+    """What the file leaves out, for the user to pass to `load`, is added to `supplied`."""
     code = expression.code
     objects = dict(_outside_objects(ast.parse(code.source, mode="eval"), code.borrowed))
     if forbidden := _forbidden(code.source, len(code.variables), objects):
@@ -41,12 +43,19 @@ def write_expression(expression: Expression, n_rows: int) -> Record:
             f"{forbidden!r}. Move that into a function of your own, which load() takes by name, "
             "or compute the term as a column."
         )
+    names = [{"name": name, **_write_object(name, v, n_rows)} for name, v in objects.items()]
+    for entry, value in zip(names, objects.values(), strict=True):
+        if "supplied" in entry:
+            is_stateful = isinstance(value, Stateful)
+            supplied[entry["supplied"]] = (
+                stateful_transform(value.transform) if is_stateful else value
+            )
     inputs = zip(code.variables, expression.dtypes, strict=True)
     return {
         "text": code.text,
         "source": code.source,
         "inputs": [{"variable": name, **_write_input(dtype)} for name, dtype in inputs],
-        "names": [{"name": name, **_write_object(name, v, n_rows)} for name, v in objects.items()],
+        "names": names,
         "handles_missing": code.handles_missing,
         "width": expression.width,
     }

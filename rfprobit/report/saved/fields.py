@@ -1,7 +1,8 @@
 """Reading a record that cannot be trusted: each field is checked as it is taken."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,9 +11,33 @@ from ...errors import InputError
 
 Record: TypeAlias = dict[str, Any]
 
+_DAMAGED = "The saved file is damaged or was altered: "
+
 
 def damaged(cause: str) -> InputError:
-    return InputError(f"The saved file is damaged or was altered: {cause}.")
+    return InputError(f"{_DAMAGED}{cause}.")
+
+
+@contextmanager
+def distrusting() -> Iterator[None]:
+    """A field of the right type may still be refused by the library that it is handed to."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise damaged(f"a value in it cannot be used ({error!r})") from None
+
+
+@contextmanager
+def trying_out() -> Iterator[None]:
+    """For reading a new record back: it is better refused now than when the data are gone."""
+    try:
+        with distrusting():
+            yield
+    except InputError as error:
+        cause = str(error).removeprefix(_DAMAGED)
+        raise InputError(f"These results do not fit the format of saved files: {cause}") from None
 
 
 class Fields:

@@ -13,7 +13,7 @@ from ...design.variable import Variable
 from ...engine.trees import MAX_COLUMNS
 from ...errors import InputError
 from .expressions import names_to_supply, read_expression, write_expression
-from .fields import Fields, Record
+from .fields import Fields, Record, trying_out
 from .values import (
     read_categories,
     read_values,
@@ -50,7 +50,8 @@ def write_outline(outline: Outline) -> Record:
         return {"formula": of.formula, "keeps_missing": of.keeps_missing, "columns": columns}
 
     outcome, counts = outline.outcome, outline.counts
-    return {
+    supplied: dict[str, Any] = {}
+    record = {
         "counts": {
             "rows": counts.rows,
             "dropped": counts.dropped,
@@ -70,9 +71,12 @@ def write_outline(outline: Outline) -> Record:
         "splitting": design(outline.design),
         "regressors": outline.regressors and design(outline.regressors),
         "constant": outline.constant,
-        "expressions": [write_expression(one, counts.rows) for one in expressions],
+        "expressions": [write_expression(one, counts.rows, supplied) for one in expressions],
         "digests": [{"of": name, "sha256": digest} for name, digest in outline.digests.items()],
     }
+    with trying_out():
+        read_outline(Fields(record), supplied)
+    return record
 
 
 def read_outline(fields: Fields, functions: Mapping[str, Any]) -> Outline:
@@ -168,7 +172,8 @@ class _Recipes:
             timezone,
             keeps_missing,
         )
-        column.show(0)  # fails if the origin is no date
+        if kind in ("date", "duration"):
+            column.show(0)  # fails if the origin is out of range
         return column, recipe
 
     def _part(self, fields: Fields) -> Part:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..arguments import names_its_arguments
 from ..design.outline import Outline
+from ..errors import InputError
 from ..report.saved.archive import FilePath, write_archive
 from ..report.saved.fields import Fields, Record, trying_out
 from ..report.saved.outlines import write_outline
@@ -28,7 +29,7 @@ class Learner(Protocol):
 
 
 class Results(ABC):
-    _saved_as: str  # the name of this kind of results in a saved file
+    _saved_as = ""  # the name of this kind of results in a saved file, if it has a form there
 
     def __init__(self, model: Any, reading: Reading, learner: Learner) -> None:
         self.model = model
@@ -137,7 +138,7 @@ class Results(ABC):
 
     def _write_fit(self) -> Record:
         """The learner, without whatever has an entry for each row."""
-        raise NotImplementedError
+        raise InputError(f"{type(self).__name__} has no saved form. Use pickle to keep it.")
 
     @classmethod
     def _read_fit(cls, model: Any, reading: Any, fields: Fields, n_jobs: int) -> Self:

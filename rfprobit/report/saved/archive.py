@@ -87,7 +87,7 @@ def _write_members(file: IO[bytes], record: Record) -> None:
             return [as_json(item, f"{place}/{k}") for k, item in enumerate(value)]
         if isinstance(value, np.ndarray):
             content = io.BytesIO()
-            plain = np.ascontiguousarray(value, value.dtype.newbyteorder("<"))
+            plain = value.astype(value.dtype.newbyteorder("<"), copy=False)
             np.lib.format.write_array(content, plain, (1, 0), allow_pickle=False)
             add(f"{place}.npy", content.getvalue())
             return {"$array": f"{place}.npy"}
@@ -147,5 +147,5 @@ def _array(content: bytes, name: str) -> np.ndarray:
     if dtype.str not in _ARRAY_TYPES:
         raise damaged(f"{name} is not an array of plain numbers")
     flat = np.frombuffer(content, dtype, offset=stream.tell())
-    shaped = flat.reshape(shape, order="F" if by_column else "C")
-    return shaped.astype(dtype.newbyteorder("="), order="C")
+    # The layout is kept, as the last bits of a matrix product depend on it.
+    return flat.reshape(shape, order="F" if by_column else "C").astype(dtype.newbyteorder("="))

@@ -3,6 +3,8 @@
 import math
 import re
 
+import numpy as np
+
 MISSING = math.inf  # Stata's missing value is a number above all others
 _TOKEN = re.compile(r'"[^"]*"|\d+\.?\d*(?:e[-+]?\d+)?|\w+|[<>=!]=|\S')
 _WORDS = {"&": "and", "|": "or", "!": "not", "^": "**", ".": "MISSING"}
@@ -19,7 +21,8 @@ _FUNCTIONS = {
         v == "" if isinstance(v, str) else not math.isfinite(v) for v in values
     ),
     "inlist": _inlist,
-    "ln": lambda value: math.log(value) if 0 < value < MISSING else MISSING,
+    # numpy's logarithm, which on some versions differs from math's in the last bit
+    "ln": lambda value: float(np.log(value)) if 0 < value < MISSING else MISSING,
     "uchar": chr,
     "min": min,
     "max": max,

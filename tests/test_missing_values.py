@@ -88,6 +88,13 @@ def test_rules_and_tree_text_route_every_row(data, new):
     assert "if a.notna() go" in res.tree_text()
 
 
+def test_the_ranges_of_a_node_are_of_its_observed_values(data):
+    res = bushy("y ~ a + b", data)
+    ranges = data[res.tsample == 0].groupby(res.apply())[["a", "b"]].agg(["min", "max"])
+    assert ranges.isna().any(axis=None)
+    assert np.array_equal(res.node_ranges().loc[res.leaves.index], ranges, equal_nan=True)
+
+
 @pytest.mark.parametrize(
     ("formula", "options"),
     [

@@ -178,6 +178,8 @@ def _typed(items: list[Any]) -> Values | None:
         return pd.DatetimeIndex(np.array(items, "M8[s]")).array
     if all_are(datetime.date, np.datetime64):
         zones = {getattr(item, "tzinfo", None) for item in items}
+        if zones == {None} and not all(1677 < pd.Timestamp(item).year < 2262 for item in items):
+            return pd.DatetimeIndex(np.array(items, "M8[us]")).array  # such as 9999-12-31
         return pd.to_datetime(items, utc=len(zones) > 1).array
     if all_are(datetime.timedelta, np.timedelta64):
         return pd.to_timedelta(items).array

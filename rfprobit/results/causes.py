@@ -183,8 +183,11 @@ class Comparisons:
         )
         if variable.origin and at == "mean":
             return variable.place(variable.origin + round(number))
-        is_time = variable.distinct.dtype.kind in "mM"
-        return variable.place(variable.distinct[0] + number * _DAY if is_time else number)
+        if variable.distinct.dtype.kind in "mM":
+            # In the variable's own unit, as nanoseconds reach back only to 1677.
+            tick = pd.Timedelta(np.timedelta64(1, variable.distinct.unit))
+            return variable.place(variable.distinct[0] + tick * round(number * (_DAY / tick)))
+        return variable.place(number)
 
     def rows(self) -> Data:
         """The rows of `frame`, as a learner sees them."""

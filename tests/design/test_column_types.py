@@ -128,6 +128,7 @@ def test_misread_files(build, file, formula, message):
         (pd.to_datetime(["2020-01-01", "2021-03-04"]), "2021-03-04"),
         (["2020-01-01", "2021-03-04 05:06:07"], "2021-03-04 05:06:07"),
         ([datetime.date(1500, 1, 1), datetime.date(2021, 3, 4)], "2021-03-04"),
+        ([datetime.datetime(2020, 1, 1), datetime.datetime(9999, 12, 31)], "9999-12-31"),
         (pd.period_range("2020-01", periods=2, freq="M"), "2020-02-01"),
         (pd.date_range("2020", periods=2, tz="Asia/Tokyo"), "2020-01-02 00:00:00+09:00"),
         (np.array([0, 1]).astype("M8[ns]") + 16 * 10**17, "2020-09-13 12:26:40.000000001"),

@@ -9,6 +9,7 @@ import numpy as np
 
 from .intrinsics import choose, signed, unsigned
 from .jit import dispatched, inlined
+from .trees import Trees
 
 NO_CUT = -(2**40)  # negative, even after a slot is added to it
 
@@ -66,6 +67,7 @@ def response(criterion: Criterion, work: Workspace, i: int, row: int) -> Any:
 class Cuts(NamedTuple):
     """The cuts of one column: after each slot from `first` to before `last`."""
 
+    column: int
     n_slots: int
     first: int
     last: int
@@ -96,3 +98,51 @@ def pick(scores: np.ndarray, best: float, cuts: Cuts) -> int:
 @dispatched
 def unsplit_score(criterion: Criterion, work: Workspace) -> Any:
     """The score of leaving the node whole, from which a split's gain is measured."""
+
+
+# The rest is for criteria that carry something from node to node, or from tree to tree.
+
+
+@dispatched
+def start_tree(criterion: Criterion, work: Workspace) -> Any:
+    return None
+
+
+@dispatched
+def end_tree(
+    criterion: Criterion,
+    work: Workspace,
+    counts: np.ndarray,
+    trees: Trees,
+    tree: int,
+    sums: np.ndarray,
+) -> Any:
+    return None
+
+
+@dispatched
+def open_node(
+    criterion: Criterion, work: Workspace, rows: np.ndarray, place: int, depth: int, seed: np.uint64
+) -> Any:
+    """Get ready to split the node at that place in the queue. Returns the score to beat."""
+    return -np.inf
+
+
+@dispatched
+def hand_down(
+    criterion: Criterion, work: Workspace, rows: np.ndarray, smaller: int, larger: int
+) -> Any:
+    """The children are at these places. `rows` are the smaller's, if it is sure to be tried."""
+    return None
+
+
+@dispatched
+def has_histogram(criterion: Criterion, column: int) -> Any:
+    """Whether `best_cut` needs no slots for the column, as it has statistics by code."""
+    return False
+
+
+@dispatched
+def level_prior(criterion: Criterion) -> Any:
+    """A weight that is added to each level's when levels are ordered."""
+    return 0.0

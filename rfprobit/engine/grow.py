@@ -1,11 +1,19 @@
 """The one grower: Algorithm 1 of Zhang (2024), for any criterion."""
 
-import threading
-
 import numpy as np
 
 from .coding import Coded, cut_value
-from .criterion import Criterion, Layout, Workspace, summarise, unsplit_score
+from .criterion import (
+    Criterion,
+    Layout,
+    Workspace,
+    end_tree,
+    hand_down,
+    open_node,
+    start_tree,
+    summarise,
+    unsplit_score,
+)
 from .histogram import COPIES
 from .intrinsics import LANES, choose, signed, unsigned
 from .jit import inlined, kernel
@@ -25,26 +33,32 @@ from .trees import ANY_VALUE, NODE, Trees
 
 
 class Grower:
-    """Grows batches of trees. Each thread that calls it keeps scratch space of its own."""
+    """Grows batches of trees, for one thread at a time: it keeps its scratch space."""
 
     def __init__(self, coded: Coded, criterion: Criterion, rules: Rules) -> None:
-        self._coded, self._criterion, self._rules = coded, criterion, rules
-        self._thread = threading.local()
+        self._given, self._layout = (coded, criterion, rules), criterion.layout()
+        self._work = _workspace(coded, rules, coded.x.shape[1], self._layout)
+        self._make_room(0)
+
+    def _make_room(self, n_trees: int) -> None:
+        coded, _, rules = self._given
+        self._room = _room(coded, rules, n_trees, coded.x.shape[1])
+        self._sums = np.empty((len(self._room.nodes), self._layout.n_sums), self._layout.sums_type)
 
     def __call__(self, counts: np.ndarray, seeds: np.ndarray) -> tuple[Trees, np.ndarray]:
-        """A tree for each seed, on the sample in the same row of `counts`; and the nodes' sums."""
-        (n_trees, n_rows), own = counts.shape, self._thread
-        coded, criterion, rules = self._coded, self._criterion, self._rules
-        if getattr(own, "n_trees", 0) < n_trees:
-            layout, own.n_trees = criterion.layout(), n_trees
-            own.work = _workspace(coded, rules, n_rows, layout)
-            own.room = _room(coded, rules, n_trees, n_rows)
-            own.sums = np.empty((len(own.room.nodes), layout.n_sums), layout.sums_type)
-        n_words = _grow_trees(coded, criterion, rules, counts, seeds, own.work, own.room, own.sums)
-        n_nodes = own.room.roots[n_trees]
+        """A tree for each seed, on the samples in the rows of `counts`; and the nodes' sums."""
+        if self._room.n_trees < (n_trees := len(seeds)):
+            self._make_room(n_trees)
+        n_words = _grow_trees(*self._given, counts, seeds, self._work, self._room, self._sums)
+        n_nodes = self._room.roots[n_trees]
         used = (n_trees + 1, n_nodes, n_words, n_nodes, n_nodes)
-        trees = Trees(*(array[:size].copy() for array, size in zip(own.room, used, strict=True)))
-        return trees, own.sums[:n_nodes].copy()
+        trees = Trees(*(array[:size].copy() for array, size in zip(self._room, used, strict=True)))
+        return trees, self._sums[:n_nodes].copy()
+
+
+def queue_length(rules: Rules, n_rows: int) -> int:
+    """The most places that a tree's waiting nodes need."""
+    return 64 if rules.maxnode == UNLIMITED else 2 * min(n_rows, rules.maxnode)
 
 
 def _room(coded: Coded, rules: Rules, n_trees: int, n_rows: int) -> Trees:
@@ -83,7 +97,7 @@ def _workspace(coded: Coded, rules: Rules, n_rows: int, layout: Layout) -> Works
         level_sums=np.zeros((n_slots if coded.nominal.any() else 0, 2)),
         columns=np.empty(len(coded.n_codes), np.uint16),
         swaps=np.empty(len(coded.n_codes), np.uint16),
-        pending=np.empty((64 if rules.maxnode == UNLIMITED else 2 * n_rows, 5), np.int64),
+        pending=np.empty((queue_length(rules, n_rows), 5), np.int64),
         scratch=layout.scratch,
     )
 
@@ -100,20 +114,20 @@ def _grow_trees(
     sums: np.ndarray,
 ) -> int:
     """Fill `trees`. Returns the number of words used in `trees.level_sets`."""
-    n_nodes, n_words = 0, 0
+    n_nodes, n_words, depth_first = 0, 0, rules.maxnode == UNLIMITED
     for tree in range(len(seeds)):
-        counts, root = all_counts[tree], n_nodes
-        n_rows = _start_tree(counts, rules, seeds[tree], work)
+        counts, root = all_counts[tree % len(all_counts)], n_nodes
+        n_rows = _draw_tree(counts, rules, seeds[tree], work)
+        start_tree(criterion, work)
         _queue(work.pending[0], root, 0, n_rows, 0, seeds[tree])
         head, tail, n_nodes = 0, 1, n_nodes + 1
         while head < tail:
             # Both orders give the same tree unless maxnode stops it; depth first suits the cache.
-            if rules.maxnode == UNLIMITED:
-                tail -= 1
-                job = work.pending[tail]
+            if depth_first:
+                place = tail = tail - 1
             else:
-                job = work.pending[head]
-                head += 1
+                place, head = head, head + 1
+            job = work.pending[place]
             at, start, stop, depth, seed = job[0], job[1], job[2], job[3], unsigned(job[4])
             rows, node = work.rows[depth & 1, start:stop], trees.nodes[at]
             draws, scale = summarise(criterion, rows, counts, work, sums[at])
@@ -128,11 +142,13 @@ def _grow_trees(
                 or n_leaves >= rules.maxnode
             ):
                 continue
-            split = find_split(coded, criterion, rules, rows, counts, scale, seed, work)
+            to_beat = open_node(criterion, work, rows, place, depth, seed)
+            split = find_split(coded, criterion, rules, rows, counts, scale, to_beat, seed, work)
             if split.column < 0:
                 continue
             column = unsigned(split.column)
-            n_left, low, high = partition(rows, split, work, work.rows[1 - depth & 1, start:stop])
+            parted = work.rows[1 - depth & 1, start:stop]
+            n_left, low, high = partition(rows, split, work, parted)
             node.left, node.column, node.nominal = n_nodes, column, coded.nominal[column]
             trees.gain[at] = split.score - unsplit_score(criterion, work)
             node.missing_right, last_code = split.missing, coded.n_codes[column] - 1
@@ -148,19 +164,27 @@ def _grow_trees(
                 node.threshold = ANY_VALUE if parts_missing else (low + high - 1) // 2
             middle = start + n_left
             # Depth first, the smaller child goes next, which keeps the stack short.
-            flip = signed((rules.maxnode == UNLIMITED) & (2 * n_left < len(rows)))
+            left_smaller = 2 * n_left < len(rows)
+            flip = signed(depth_first & left_smaller)
             left, right = work.pending[tail + flip], work.pending[tail + 1 - flip]
             _queue(left, n_nodes, start, middle, depth + 1, random_word(seed, 0))
             _queue(right, n_nodes + 1, middle, stop, depth + 1, random_word(seed, 1))
+            smaller = parted[:n_left] if left_smaller else parted[n_left:]
+            sure = (depth + 1 < rules.maxdepth) & (n_leaves + tail - head + 2 < rules.maxnode)
+            order = signed(depth_first | (not left_smaller))
+            hand_down(
+                criterion, work, smaller[: sure * len(smaller)], tail + order, tail + 1 - order
+            )
             n_nodes, tail = n_nodes + 2, tail + 2
         trees.roots[tree + 1] = n_nodes
         if n_nodes > root + 1:
             _finish_nodes(coded, trees.nodes[root:n_nodes], trees.draws)
+        end_tree(criterion, work, counts, trees, tree, sums)
     return n_words
 
 
 @inlined
-def _start_tree(counts: np.ndarray, rules: Rules, seed: np.uint64, work: Workspace) -> int:
+def _draw_tree(counts: np.ndarray, rules: Rules, seed: np.uint64, work: Workspace) -> int:
     """List the rows that were drawn, and put first the columns that the tree may use."""
     n_columns = len(work.columns)
     for column in range(n_columns):

@@ -45,11 +45,12 @@ def inlined(function: Callable[..., Any]) -> Compiled:
 def dispatched(declaration: Callable[..., Any]) -> Compiled:
     """A helper whose body is the method of that name on its first argument, a NamedTuple.
 
-    The method is chosen at compile time, which is how one grower serves every criterion.
+    The method is chosen at compile time, which is how one grower serves every criterion. Where
+    there is none, the declaration's own body is used.
     """
 
     @overload(declaration, jit_options={"forceinline": True, **_OPTIONS}, strict=False)
     def choose(owner: Any, *_: Any) -> Any:
-        return getattr(owner.instance_class, declaration.__name__)
+        return getattr(owner.instance_class, declaration.__name__, declaration)
 
     return declaration

@@ -38,7 +38,7 @@ class TreeSeeds(NamedTuple):
     permutation: np.ndarray
 
 
-def tree_seeds(seed: int, n_trees: int) -> TreeSeeds:
+def tree_seeds(seed: int | list[int], n_trees: int) -> TreeSeeds:
     words = np.random.SeedSequence(seed).generate_state(3 * n_trees, np.uint64)
     return TreeSeeds(*words.reshape(n_trees, 3).T.copy())
 

@@ -6,7 +6,7 @@ codes are equal. The first and the last slot are occupied; others may be empty.
 
 import numpy as np
 
-from .criterion import Criterion, Workspace, response
+from .criterion import Criterion, Workspace, level_prior, response
 from .intrinsics import (
     LANES,
     choose,
@@ -108,7 +108,7 @@ def order_levels(
     n_levels = 0
     for slot in range(n_slots):
         if sums[slot, 0] > 0:
-            means[slot] = sums[slot, 1] / sums[slot, 0]
+            means[slot] = sums[slot, 1] / (sums[slot, 0] + level_prior(criterion))
             order[n_levels] = slot
             n_levels += 1
         sums[slot, 0] = sums[slot, 1] = 0.0

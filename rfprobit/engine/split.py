@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .coding import Coded, gather_codes
-from .criterion import Criterion, Cuts, Workspace, best_cut
+from .criterion import Criterion, Cuts, Workspace, best_cut, has_histogram
 from .intrinsics import choose, no_unrolling, signed, unsigned
 from .jit import inlined
 from .resample import random_share, random_word
@@ -58,13 +58,14 @@ def find_split(
     rows: np.ndarray,
     counts: np.ndarray,
     scale: float,
+    to_beat: float,
     seed: np.uint64,
     work: Workspace,
 ) -> Split:
     """Try `mtry` columns, and more for as long as none can be cut."""
     columns, n_rows, tie = work.columns, len(rows), _TIE * scale
     chance = random_share(seed, -1) * rules.random_ties
-    best, n_drawn, missing = Split(-1, 0, 0, 1, -np.inf, NONE_MISSING), 0, NONE_MISSING
+    best, n_drawn, missing = Split(-1, 0, 0, 1, to_beat, NONE_MISSING), 0, NONE_MISSING
     while True:
         # An ordered column with missing values gets two turns: they go right, and then left.
         again = missing == RIGHT and not coded.nominal[columns[unsigned(n_drawn - 1)]]
@@ -81,11 +82,12 @@ def find_split(
         if coded.n_codes[column] == 1:
             continue
         spare = signed(best.buffer == 0)
-        keys, slots = work.keys[spare], work.slots[spare]
-        gather_codes(coded, column, rows, keys)
-        if coded.has_missing[column]:
-            missing = _place_missing(keys[:n_rows], coded.n_codes[column] - 1, again)
-        n_slots = assign_slots(keys, n_rows, coded.n_codes[column], slots, work)
+        keys, slots, n_slots = work.keys[spare], work.slots[spare], coded.n_codes[column]
+        if not has_histogram(criterion, column):
+            gather_codes(coded, column, rows, keys)
+            if coded.has_missing[column]:
+                missing = _place_missing(keys[:n_rows], n_slots - 1, again)
+            n_slots = assign_slots(keys, n_rows, n_slots, slots, work)
         slots = slots[:n_rows]
         if n_slots == 1:
             continue
@@ -96,7 +98,7 @@ def find_split(
             first, last = _admissible_cuts(rows, counts, slots, n_slots, rules.minleaf, work.tally)
             if first >= last:
                 continue
-        cuts = Cuts(n_slots, first, last, best.score, tie, chance)
+        cuts = Cuts(signed(column), n_slots, first, last, best.score, tie, chance)
         score, slot = best_cut(criterion, work, rows, slots, cuts)
         if slot >= 0:
             best = Split(signed(column), slot, n_slots, spare, score, missing)
@@ -105,6 +107,11 @@ def find_split(
         no_unrolling()
         other = work.swaps[k]
         columns[k], columns[other] = columns[other], columns[k]
+    if best.column >= 0 and has_histogram(criterion, best.column):
+        keys, slots = work.keys[best.buffer], work.slots[best.buffer]
+        gather_codes(coded, best.column, rows, keys)
+        for i in range(n_rows):
+            slots[i] = keys[i]
     return best
 
 

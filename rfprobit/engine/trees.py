@@ -39,6 +39,11 @@ class Trees(NamedTuple):
     def is_leaf(self) -> np.ndarray:
         return self.nodes["left"] == np.arange(len(self.nodes))
 
+    def first(self, n_trees: int) -> "Trees":
+        end = self.roots[n_trees]
+        by_node = self.nodes[:end], self.level_sets, self.draws[:end], self.gain[:end]
+        return Trees(self.roots[: n_trees + 1], *by_node)
+
     def levels(self, tree: int) -> list[np.ndarray]:
         """A tree's nodes at each depth, left to right."""
         left, levels = self.nodes["left"], [self.roots[tree : tree + 1]]

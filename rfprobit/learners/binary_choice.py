@@ -139,3 +139,9 @@ class BinaryChoice(Index, Target):
         cdf = LINKS[self.link].cdf
         shift = brentq(lambda shift: np.sum(weights * (cdf(index + shift) - y)), -100, 100)
         return replace(self, shift=round(shift, 4))
+
+
+def auto_target(data: Data, link: str) -> BinaryChoice:
+    """The target with its penalty, centre and shift all left to tuning."""
+    (penalty, reach), center = auto_penalty(data, link), overall_index(data, link)
+    return BinaryChoice(link, penalty, "l2", center, 0.0, reach, center != 0)

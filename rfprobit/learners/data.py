@@ -45,6 +45,20 @@ class Data:
     def sampler(self, share: float) -> Sampler:
         return Sampler(self.n_units, share, self.groups)
 
+    def on_rows(self, rows: np.ndarray) -> "Data":
+        weights = None if self.sampling_weights is None else self.sampling_weights[rows]
+        groups = (
+            None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
+        )
+        return Data(self.x.take(rows, axis=1), self.y[rows], self.n_levels, weights, groups)
+
+
+def design_effect(data: Data, residuals: np.ndarray) -> float:
+    """How many times noisier a weighted, clustered mean is than one of independent rows."""
+    weighted = data.weights * residuals
+    plain = weighted @ residuals
+    return max(1.0, np.sum(np.bincount(data.units, weighted) ** 2) / plain) if plain > 0 else 1.0
+
 
 def mean_over_predicted(
     measure: Callable[[np.ndarray, np.ndarray], np.ndarray], outputs: np.ndarray, data: Data

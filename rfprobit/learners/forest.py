@@ -1,6 +1,7 @@
 """A forest: trees grown on resamples, and the mean of their outputs."""
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -78,11 +79,15 @@ def batch_spans(n_trees: int, n_rows: int) -> list[slice]:
 def _batch_grower(
     data: Data, coded: Coded, target: Target, settings: Settings
 ) -> Callable[[slice], Batch]:
-    grow = Grower(coded, target.criterion(data), settings.rules(data.n_splitting))
+    given, own = (
+        (coded, target.criterion(data), settings.rules(data.n_splitting)),
+        threading.local(),
+    )
     sampler, seeds = data.sampler(settings.rsampling), settings.seeds
 
     def grow_batch(span: slice) -> Batch:
-        trees, sums = grow(sampler.counts(seeds.sample[span]), seeds.growth[span])
+        own.grow = getattr(own, "grow", None) or Grower(*given)
+        trees, sums = own.grow(sampler.counts(seeds.sample[span]), seeds.growth[span])
         return Batch(
             span, trees, sums if target.keeps_sums else sums[:0].copy(), target.node_values(sums)
         )
@@ -149,17 +154,8 @@ class Forest:
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """The mean output of the trees, for each row."""
-        n_rows = x.shape[1]
-        sums, n_trees = self.empty_sums(n_rows)
-
-        def add(span: slice) -> None:
-            for batch in self.batches:
-                leaves = find_leaves(batch.trees, x, span)
-                add_outputs(self.predictor(batch, x), leaves, span.start, sums, n_trees)
-
-        n_threads = self.threads_for(n_rows)
-        n_rounds = -(-n_rows // (n_threads * _MAX_SPAN_ROWS))
-        list(in_order(add, spans(n_rows, n_rounds * n_threads), n_threads))
+        predictors = [self.predictor(batch, x) for batch in self.batches]
+        sums = summed_outputs(self.batches, predictors, x, self.target.n_outputs, self.n_jobs)
         return sums / self.settings.n_trees
 
     def out_of_bag(self, data: Data) -> np.ndarray:
@@ -237,6 +233,23 @@ class Forest:
 
     def empty_sums(self, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros((n_rows, self.target.n_outputs)), np.zeros(n_rows)
+
+
+def summed_outputs(
+    batches: Sequence[Batch], predictors: Sequence[Any], x: np.ndarray, n_outputs: int, n_jobs: int
+) -> np.ndarray:
+    """The total output of the trees, for each row."""
+    n_rows, n_trees = x.shape[1], sum(batch.trees.n_trees for batch in batches)
+    sums, counts = np.zeros((n_rows, n_outputs)), np.zeros(n_rows)
+
+    def add(span: slice) -> None:
+        for batch, predictor in zip(batches, predictors, strict=True):
+            add_outputs(predictor, find_leaves(batch.trees, x, span), span.start, sums, counts)
+
+    n_threads = threads_worth(n_jobs, _WALK_NANOSECONDS * n_trees * n_rows)
+    n_rounds = -(-n_rows // (n_threads * _MAX_SPAN_ROWS))
+    list(in_order(add, spans(n_rows, n_rounds * n_threads), n_threads))
+    return sums
 
 
 def mean_outputs(sums: np.ndarray, n_trees: np.ndarray) -> np.ndarray:

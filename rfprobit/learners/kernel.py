@@ -1,7 +1,7 @@
 """A penalised binary choice model on a Gaussian kernel, after Yan (2023).
 
 The index is a constant plus a function in the kernel's Hilbert space, whose squared norm is
-penalised. It is expanded on a sample of landmark rows (the Nystrom basis), so that time and
+penalised. It is expanded on landmark points (the Nystrom basis), so that time and
 memory are linear in the rows.
 """
 
@@ -70,6 +70,26 @@ class Basis:
         return spans(n_rows, 1 + n_rows * self.landmarks.shape[1] // _CELLS)
 
 
+def draw_landmarks(
+    x: np.ndarray, scale: np.ndarray, nominal: np.ndarray, rank: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Points between random rows and their neighbours: among the data, but not a copy of them."""
+    rows = x[:, rng.choice(x.shape[1], min(rank + 1, x.shape[1]), replace=False)]
+    near = Basis(rows, scale, nominal, np.ones(len(x)), len(x) ** 0.5).kernel(rows)
+    np.fill_diagonal(near, -1)
+    share = np.where(nominal[:, None], 0.0, rng.uniform(0.2, 0.5, rows.shape[1]))
+    return np.ascontiguousarray(((1 - share) * rows + share * rows[:, near.argmax(axis=1)])[:, 1:])
+
+
+@dataclass(frozen=True, eq=False)
+class KernelIndex:
+    basis: Basis
+    params: np.ndarray
+
+    def index(self, x: np.ndarray, n_jobs: int = 1) -> np.ndarray:
+        return self.basis.index(x, self.params)
+
+
 @dataclass(frozen=True, eq=False)
 class KernelFit:
     basis: Basis
@@ -106,10 +126,10 @@ class KernelProblem:
         self._data, self._link, self._seed, self._n_jobs = data, link, seed, n_jobs
         self.n_scarce = int(min(data.y.sum(), data.n_rows - data.y.sum()))
         rng = np.random.default_rng(seed)
-        self._landmarks = data.x[:, rng.choice(data.n_rows, min(rank, data.n_rows), replace=False)]
+        self._scale = np.array([_spread(values) for values in data.x])
+        self._landmarks = draw_landmarks(data.x, self._scale, data.n_levels > 0, rank, rng)
         fold = (rng.permutation(data.n_units) % N_FOLDS)[data.units]
         self._rows = [np.flatnonzero(fold == k) for k in range(min(N_FOLDS, data.n_units))]
-        self._scale = np.array([_spread(values) for values in data.x])
         self._threads = threads_worth(n_jobs, data.n_rows * self._landmarks.shape[1] ** 2 / 100)
 
     def at_bandwidth(self, relevance: np.ndarray, bandwidth: float) -> Callable[[float], KernelFit]:

@@ -1,0 +1,344 @@
+"""The criterion of boosting: each tree is a Newton step on the link's log-likelihood.
+
+The criterion holds the index of every row, and moves it as each tree is finished. A statistic is
+the row's slope times 2**32 plus its curvature, both rounded to whole units: a row then costs one
+addition, and sums are exact, so a node's histograms are its parent's less its sibling's.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .criterion import NO_CUT, Cuts, Layout, Workspace, pick
+from .histogram import fill_histogram
+from .inherit import NOT_KEPT, Inherited, hand_down_histograms, open_histograms, running_sums
+from .intrinsics import signed, unsigned
+from .jit import inlined
+from .links import LINKS
+from .resample import random_below
+from .trees import Trees
+from .walk import BLOCK, Plain, descend
+
+_N_POINTS = 4096
+_N_GUMBELS = 4096
+_LEAST_GUMBEL = -3.0
+_UNITS = 2.0**30  # in the sum over all rows of the slopes' sizes, or of the curvatures
+_LEVEL_COST = 0.7  # of each level past the second, as more ways to cut them find more by chance
+_LEVEL_PRIOR = 2.0  # in penalties: how far a rare level's step is shrunk when levels are ordered
+
+
+class Derivatives(NamedTuple):
+    """A row's loss, and the slope and curvature of its log-likelihood, on a grid of the index."""
+
+    table: np.ndarray  # [outcome, point, which]
+    lowest: float
+    points_per_unit: float
+    median: float  # the index above which the event is the likelier
+
+
+@cache
+def derivatives_of(link: str) -> Derivatives:
+    law = LINKS[link]
+    low, median, high = law.quantile(np.array([1e-12, 0.5, 1 - 1e-12]))
+    index, step = np.linspace(low, high, _N_POINTS, retstep=True)
+    log_pdf, logs = law.log_pdf(index), np.array([law.log_sf(index), law.log_cdf(index)])
+    slopes = np.exp(log_pdf - logs) * [[-1], [1]]
+    curvatures = -np.gradient(slopes, step, axis=1, edge_order=2)
+    table = np.stack([-logs, slopes, curvatures.clip(min=0)], axis=2)
+    return Derivatives(table, low, 1 / step, median)
+
+
+@cache
+def _gumbels() -> np.ndarray:
+    """The cut with the best score plus such a draw is a draw in proportion to exp(score)."""
+    draws = np.random.Generator(np.random.PCG64(0)).gumbel(size=2 * _N_GUMBELS)
+    return draws.clip(min=_LEAST_GUMBEL) - _LEAST_GUMBEL
+
+
+class Steps(NamedTuple):
+    """How trees step. A split's gain is about twice the log-likelihood that it would add."""
+
+    rate: float  # the share of the Newton step that is taken
+    penalty: float  # added to a node's curvature
+    least_curvature: float  # of a child
+    noise: float  # the scale of the random term in each cut's gain
+    signs: np.ndarray  # for each column, the direction in which the index may move, or 0
+
+
+class State(NamedTuple):
+    """What lasts from one batch of trees to the next."""
+
+    index: np.ndarray
+    # With no rows, each tree adds to the others. Otherwise trees take turns to replace one of
+    # these parts of the index, and a node splits only if the evidence outweighs its prior.
+    parts: np.ndarray
+    uses: np.ndarray  # [part, column]: the splits in the index
+    n_grown: np.ndarray  # one entry
+    held_out: np.ndarray  # rows
+    curve: np.ndarray  # [tree]: their total loss and error after it
+
+
+class _Scratch(NamedTuple):
+    floats: np.ndarray  # [2]: each row's slope and curvature
+    stats: np.ndarray
+    units: np.ndarray  # [2]: what a whole unit of each is worth
+    log_priors: np.ndarray  # of the columns
+    gumbels: np.ndarray
+    seed: np.ndarray  # one entry: the open node's
+    stretches: np.ndarray  # [node]: where its rows start, and its depth
+    bounds: np.ndarray  # [node]: on its value
+    at: np.ndarray
+    rest: np.ndarray
+    moving: np.ndarray
+
+
+class Newton(NamedTuple):
+    """A node's sums are its step and its score. No row may be drawn twice."""
+
+    x: np.ndarray
+    nominal: np.ndarray
+    y: np.ndarray  # uint8
+    weights: np.ndarray
+    derivatives: Derivatives
+    steps: Steps
+    state: State
+    inherited: Inherited
+
+    def layout(self) -> Layout:
+        n_columns, n_rows = self.x.shape
+        scratch = _Scratch(
+            floats=np.empty((2, n_rows)),
+            stats=np.empty(n_rows, np.int64),
+            units=np.empty(2),
+            log_priors=np.empty(n_columns),
+            gumbels=np.resize(_gumbels(), 2 * (_N_GUMBELS + n_rows)),
+            seed=np.empty(1, np.uint64),
+            stretches=np.empty((2 * n_rows, 2), np.int64),
+            bounds=np.empty((2 * n_rows, 2)),
+            at=np.empty(n_rows, np.int32),
+            rest=np.empty(n_rows + 1, np.uint32),
+            moving=np.empty(BLOCK + 1, np.uint32),
+        )
+        return Layout(np.int64, np.float64, 2, scratch)
+
+    def start_tree(self, work: Workspace) -> None:
+        state, scratch = self.state, work.scratch
+        part, slopes, curvatures = _turn(state), scratch.floats[0], scratch.floats[1]
+        steepness = curvature = 1e-300
+        for row in range(len(self.y)):
+            _, slope, bend = _look_up(self.derivatives, self.y[row], state.index[row])
+            if len(state.parts):  # as if the old part were gone
+                slope += bend * state.parts[part, row]
+            slopes[row], curvatures[row] = self.weights[row] * slope, self.weights[row] * bend
+            steepness += abs(slopes[row])
+            curvature += curvatures[row]
+        scratch.units[0], scratch.units[1] = steepness / _UNITS, curvature / _UNITS
+        per_slope, per_curvature = _UNITS / steepness, _UNITS / curvature
+        for row in range(len(self.y)):
+            whole = signed(np.rint(slopes[row] * per_slope)) << 32
+            scratch.stats[row] = whole + signed(np.rint(curvatures[row] * per_curvature))
+        _weigh_columns(state, part, scratch.log_priors)
+        self.inherited.ready[0] = False
+
+    def summarise(
+        self, rows: np.ndarray, counts: np.ndarray, work: Workspace, sums: np.ndarray
+    ) -> tuple[int, float]:
+        total = 0
+        for i in range(len(rows)):
+            work.stats[i] = work.scratch.stats[rows[i]]
+            total += work.stats[i]
+        work.total[0] = total
+        slope, curvature = _unpack(work, total)
+        sums[0] = self.steps.rate * slope / (curvature + self.steps.penalty)
+        sums[1] = _whole_score(self.steps, work)
+        return len(rows), 1.0 * (curvature >= 2 * self.steps.least_curvature)
+
+    def open_node(
+        self, work: Workspace, rows: np.ndarray, place: int, depth: int, seed: np.uint64
+    ) -> float:
+        open_histograms(self.inherited, work.scratch.stats, rows, place)
+        work.scratch.seed[0] = seed
+        if len(self.state.parts) == 0:
+            return _whole_score(self.steps, work) if self.steps.noise == 0 else -np.inf
+        # The prior odds against a split (Chipman, George and McCulloch 2010), and what one more
+        # leaf costs in the marginal likelihood.
+        chance, curvature = 0.95 * (1 + depth) ** -0.8, _unpack(work, work.total[0])[1]
+        against = np.log((1 / chance - 1) * np.sqrt(1 + curvature / (5 * self.steps.penalty)))
+        against += work.scratch.gumbels[random_below(seed, -2, _N_GUMBELS)]
+        return _whole_score(self.steps, work) + self.steps.noise * against
+
+    def hand_down(self, work: Workspace, rows: np.ndarray, smaller: int, larger: int) -> None:
+        hand_down_histograms(self.inherited, work.scratch.stats, rows, smaller, larger)
+
+    def has_histogram(self, column: int) -> bool:
+        return self.inherited.starts[column] != NOT_KEPT
+
+    def response(self, work: Workspace, i: int, row: int) -> tuple[float, float]:
+        """Levels are ordered by their steps away from the node's."""
+        (slope, curvature), whole = _unpack(work, work.stats[i]), _unpack(work, work.total[0])
+        return curvature + 1e-300, slope - curvature * whole[0] / whole[1]
+
+    def level_prior(self) -> float:
+        return _LEVEL_PRIOR * self.steps.penalty
+
+    def best_cut(
+        self, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
+    ) -> tuple[float, int]:
+        running, left, noise = work.running[: cuts.last], 0, self.steps.noise
+        if self.inherited.starts[cuts.column] != NOT_KEPT:
+            running_sums(self.inherited, cuts.column, running)
+        else:
+            fill_histogram(work, slots, cuts)
+            for slot in range(len(running)):
+                left += work.histogram[slot]
+                running[slot], work.histogram[slot] = left, 0
+        start = random_below(work.scratch.seed[0], -3 - cuts.column, _N_GUMBELS)
+        best, n_cuts = _score_cuts(self.steps, work, running, cuts.column, start)
+        if n_cuts == 0:
+            return -np.inf, NO_CUT
+        bonus = -_LEVEL_COST * (cuts.n_slots - 2) * self.nominal[cuts.column]
+        if noise > 0:
+            bonus += noise * (work.scratch.log_priors[cuts.column] - np.log(n_cuts))
+        ties = Cuts(cuts.column, 0, 0, 0, cuts.to_beat - bonus, cuts.tie, cuts.chance)
+        return best + bonus, pick(work.scores[: len(running)], best, ties)
+
+    def unsplit_score(self, work: Workspace) -> float:
+        return 0.0  # `end_tree` writes the gains, without their noise
+
+    def end_tree(
+        self, work: Workspace, counts: np.ndarray, trees: Trees, tree: int, sums: np.ndarray
+    ) -> None:
+        state, scratch, root = self.state, work.scratch, trees.roots[tree]
+        part, bounds, stretches = _turn(state), scratch.bounds, scratch.stretches
+        bounds[0, 0], bounds[0, 1], stretches[0, 0], stretches[0, 1] = -np.inf, np.inf, 0, 0
+        for here in range(root, trees.roots[tree + 1]):
+            node, start, depth = (
+                trees.nodes[here],
+                stretches[here - root, 0],
+                stretches[here - root, 1],
+            )
+            left, low, high = signed(node.left), bounds[here - root, 0], bounds[here - root, 1]
+            if left == here:
+                for row in work.rows[depth & 1, start : start + trees.draws[here]]:
+                    _move(state, part, row, sums[here, 0])
+                continue
+            state.uses[part, node.column] += 1
+            trees.gain[here] = sums[left, 1] + sums[left + 1, 1] - sums[here, 1]
+            for side in range(2):
+                sums[left + side, 0] = min(max(sums[left + side, 0], low), high)
+                stretches[left + side - root, 0] = start + side * trees.draws[left]
+                stretches[left + side - root, 1] = depth + 1
+                bounds[left + side - root, 0], bounds[left + side - root, 1] = low, high
+            sign = self.steps.signs[node.column]
+            if sign != 0:  # no step further down may cross to the other side's
+                middle = (sums[left, 0] + sums[left + 1, 0]) / 2
+                bounds[left - root, int(sign > 0)] = bounds[left + 1 - root, int(sign < 0)] = middle
+        if trees.draws[root] < len(counts):
+            _move_the_rest(self, scratch, counts, trees, root, sums)
+            _record_loss(self)
+        state.n_grown[0] += 1
+
+
+@inlined
+def _turn(state: State) -> int:
+    return state.n_grown[0] % len(state.uses)
+
+
+@inlined
+def _look_up(derivatives: Derivatives, y: int, index: float) -> tuple[float, float, float]:
+    position = (index - derivatives.lowest) * derivatives.points_per_unit
+    position = min(max(position, 0.0), _N_POINTS - 1.001)
+    point = np.uint32(position)
+    a, b = derivatives.table[y, point], derivatives.table[y, point + np.uint32(1)]
+    t = position - point
+    return a[0] + t * (b[0] - a[0]), a[1] + t * (b[1] - a[1]), a[2] + t * (b[2] - a[2])
+
+
+@inlined
+def _weigh_columns(state: State, part: int, log_priors: np.ndarray) -> None:
+    """Columns that are in use are the likelier to be drawn again (Linero 2018)."""
+    total, imagined = 0.0, 0.5 if len(state.parts) else 20.0  # boosting makes far more splits
+    for column in range(len(log_priors)):
+        if len(state.parts):
+            state.uses[part, column] = 0
+        log_priors[column] = imagined + _total(state.uses[:, column])
+        total += log_priors[column]
+    for column in range(len(log_priors)):
+        log_priors[column] = np.log(log_priors[column] / total)
+
+
+@inlined
+def _total(values: np.ndarray) -> float:
+    total = 0.0
+    for value in values:
+        total += value
+    return total
+
+
+@inlined
+def _unpack(work: Workspace, stat: int) -> tuple[float, float]:
+    return (stat >> 32) * work.scratch.units[0], (stat & 0xFFFFFFFF) * work.scratch.units[1]
+
+
+@inlined
+def _whole_score(steps: Steps, work: Workspace) -> float:
+    slope, curvature = _unpack(work, work.total[0])
+    return slope * slope / (curvature + steps.penalty)
+
+
+@inlined
+def _score_cuts(
+    steps: Steps, work: Workspace, running: np.ndarray, column: int, first_gumbel: int
+) -> tuple[float, int]:
+    """Fill `work.scores`, with 0 where a cut is barred. Returns the best, and how many are not."""
+    per_slope, per_curvature = work.scratch.units
+    slope, curvature = _unpack(work, work.total[0])
+    gumbels, sign, scores = work.scratch.gumbels[first_gumbel:], steps.signs[column], work.scores
+    best = n_cuts = 0
+    for cut in range(len(running)):  # written so that it runs on vectors
+        g, h = (running[cut] >> 32) * per_slope, (running[cut] & 0xFFFFFFFF) * per_curvature
+        left, right = h + steps.penalty, curvature - h + steps.penalty
+        lower, upper = g * right, (slope - g) * left
+        allowed = (min(h, curvature - h) >= steps.least_curvature) & (sign * (upper - lower) >= 0)
+        score = (g * lower + (slope - g) * upper) / (left * right) + steps.noise * gumbels[cut]
+        scores[cut] = score = score if allowed else 0.0
+        best = max(best, np.float64(score).view(np.int64))  # which orders positive floats
+        n_cuts += allowed
+    return np.int64(best).view(np.float64), n_cuts
+
+
+@inlined
+def _move(state: State, part: int, row: int, step: float) -> None:
+    if len(state.parts):
+        state.index[row] -= state.parts[part, row]
+        state.parts[part, row] = step = np.float32(step)
+    state.index[row] += step
+
+
+@inlined
+def _move_the_rest(
+    criterion: Newton, scratch: Any, counts: np.ndarray, trees: Trees, root: int, sums: np.ndarray
+) -> None:
+    """Rows that did not grow the tree are sent down it."""
+    part, listed, n_listed = _turn(criterion.state), scratch.rest, unsigned(0)
+    for row in range(len(counts)):
+        scratch.at[row], listed[n_listed] = root, row
+        n_listed += unsigned(counts[row] == 0)
+    for start in range(0, signed(n_listed), BLOCK):
+        block = listed[start : min(start + BLOCK, signed(n_listed))]
+        for k in range(len(block)):
+            scratch.moving[k] = block[k]
+        descend(trees, Plain(criterion.x), scratch.moving[: len(block)], scratch.at)
+        for row in block:
+            _move(criterion.state, part, row, sums[np.uint32(scratch.at[row]), 0])
+
+
+@inlined
+def _record_loss(criterion: Newton) -> None:
+    state, loss, error = criterion.state, 0.0, 0.0
+    for row in state.held_out:
+        y, index, weight = criterion.y[row], state.index[row], criterion.weights[row]
+        loss += weight * _look_up(criterion.derivatives, y, index)[0]
+        error += weight * ((index > criterion.derivatives.median) != y)
+    state.curve[state.n_grown[0], 0], state.curve[state.n_grown[0], 1] = loss, error

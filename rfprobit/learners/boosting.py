@@ -1,0 +1,216 @@
+"""Sums of trees, each a Newton step from the others: by boosting, and by backfitting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..engine.grow import Grower, queue_length
+from ..engine.inherit import KeptColumns
+from ..engine.newton import Newton, State, Steps, derivatives_of
+from ..engine.outputs import Constants
+from ..engine.resample import tree_seeds
+from ..engine.split import UNLIMITED, Rules
+from ..engine.threads import in_order, spans, threads_worth
+from .data import Data
+from .folds import constant_index, evidence_share, index_variance, other_rows
+from .forest import Batch, allowed_columns, code_data, summed_outputs
+
+MOST_ROUNDS = 5000  # when the number is chosen out of fold
+_BATCH_CELLS = 20_000_000  # trees times rows times columns: short enough for Ctrl-C
+_ROUNDS_AT_ONCE = 40
+_NO_ROWS = np.empty(0, np.int64)
+_N_PARTS, _N_CHAINS, _N_SWEEPS = 16, 6, 6
+
+
+@dataclass(frozen=True)
+class TreeSum:
+    constant: float
+    batches: Sequence[Batch]
+
+    @property
+    def n_trees(self) -> int:
+        return sum(batch.trees.n_trees for batch in self.batches)
+
+    def index(self, x: np.ndarray, n_jobs: int = 1) -> np.ndarray:
+        predictors = [Constants(batch.values) for batch in self.batches]
+        return self.constant + summed_outputs(self.batches, predictors, x, 1, n_jobs)[:, 0]
+
+
+def mean_of(batches: Sequence[Batch], count: int, constant: float = 0.0) -> TreeSum:
+    """The sum of the trees over `count`."""
+    scaled = [b._replace(sums=np.empty((0, 1)), values=b.values / count) for b in batches]
+    return TreeSum(constant, scaled)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How each tree is grown."""
+
+    learning_rate: float = 0.05
+    maxdepth: int | None = 3
+    maxnode: int | None = None
+    minsize: int = 2
+    penalty: float = 10.0
+    noise: float = 1.5
+    rsampling: float = 1.0
+    rsplitting: float | None = None
+    signs: tuple[int, ...] = ()  # for each column, if any is constrained
+
+    def rules(self, n_columns: int) -> Rules:
+        maxdepth, maxnode = (UNLIMITED if v is None else v for v in (self.maxdepth, self.maxnode))
+        n_allowed = allowed_columns(n_columns, self.rsplitting)
+        return Rules(n_allowed, self.minsize, 1, maxdepth, maxnode, n_allowed)
+
+
+class Problem:
+    """A sample, coded once for all the runs on it."""
+
+    def __init__(self, data: Data, link: str, max_bins: int | None, seed: int, n_jobs: int) -> None:
+        self.data, self.link, self.seed, self.n_jobs = data, link, seed, n_jobs
+        self.coded = code_data(data, max_bins, n_jobs)
+        self.kept, self.y = KeptColumns(self.coded), data.y.astype(np.uint8)
+        self.weights = data.weights * evidence_share(data)
+
+    def start(self, held_out: np.ndarray = _NO_ROWS) -> float:
+        rows = other_rows(self.data, held_out)
+        return constant_index(self.y[rows], self.weights[rows], self.link)
+
+
+class Run:
+    """Trees grown one after another, on the rows that are not held out."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        recipe: Recipe,
+        most_trees: int,
+        held_out: np.ndarray = _NO_ROWS,
+        offset: np.ndarray | None = None,
+        n_parts: int = 0,
+        stream: int = 0,
+    ) -> None:
+        data, (n_columns, n_rows) = problem.data, problem.data.x.shape
+        self._sampler = None if recipe.rsampling == 1 else data.sampler(recipe.rsampling)
+        self._seeds = tree_seeds([problem.seed, stream], most_trees)
+        self._included = np.ones((1, n_rows), np.uint8)
+        self._included[0, held_out] = 0
+        self._trees_at_once = max(1, _BATCH_CELLS // (n_rows * (n_columns + 10)))
+        self.constant = problem.start(held_out) if offset is None else 0.0
+        self.batches: list[Batch] = []
+        self._state = State(
+            index=np.full(n_rows, self.constant) if offset is None else offset.copy(),
+            parts=np.zeros((n_parts, n_rows), np.float32),
+            uses=np.zeros((max(n_parts, 1), n_columns)),
+            n_grown=np.zeros(1, np.int64),
+            held_out=held_out.astype(np.uint32),
+            curve=np.zeros((most_trees, 2)),
+        )
+        unit, signs = 1 / index_variance(problem.link), np.zeros(n_columns) + (recipe.signs or 0)
+        steps = Steps(recipe.learning_rate, recipe.penalty * unit, unit, recipe.noise, signs)
+        rules, rows = recipe.rules(n_columns), (problem.y, problem.weights)
+        inherited = problem.kept.room(queue_length(rules, n_rows))
+        given = derivatives_of(problem.link), steps, self._state, inherited
+        self._grow = Grower(problem.coded, Newton(data.x, data.n_levels > 0, *rows, *given), rules)
+
+    @property
+    def n_grown(self) -> int:
+        return int(self._state.n_grown[0])
+
+    @property
+    def curve(self) -> np.ndarray:
+        """The held-out rows' total loss and error, after each tree."""
+        return self._state.curve[: self.n_grown]
+
+    def grow(self, n_trees: int) -> list[Batch]:
+        first, n_batches = self.n_grown, len(self.batches)
+        for part in spans(n_trees, -(-n_trees // self._trees_at_once)):
+            span, counts = slice(first + part.start, first + part.stop), self._included
+            if self._sampler is not None:
+                counts = counts * self._sampler.counts(self._seeds.sample[span])
+            trees, sums = self._grow(counts, self._seeds.growth[span])
+            self.batches.append(Batch(span, trees, np.empty((0, 1)), sums[:, :1].copy()))
+        return self.batches[n_batches:]
+
+    def first(self, n_trees: int) -> TreeSum:
+        *whole, (span, trees, sums, values) = (b for b in self.batches if b.span.start < n_trees)
+        trees = trees.first(n_trees - span.start)
+        last = Batch(slice(span.start, n_trees), trees, sums, values[: len(trees.nodes)])
+        return TreeSum(self.constant, [*whole, last])
+
+
+def boost(
+    problem: Problem,
+    recipe: Recipe,
+    n_trees: int,
+    held_out: np.ndarray = _NO_ROWS,
+    offset: np.ndarray | None = None,
+) -> TreeSum:
+    run = Run(problem, recipe, n_trees, held_out, offset)
+    return TreeSum(run.constant, run.grow(n_trees))
+
+
+def backfit(problem: Problem) -> TreeSum:
+    """The mean over sweeps of a few trees, each drawn afresh in turn, given the others.
+
+    This approximates a Bayesian sum of trees, as in He and Hahn (2023), with Newton steps. Early
+    splits tend to stay, so several short chains do better than a long one.
+    """
+    recipe, batches = Recipe(learning_rate=1.0, maxdepth=10, penalty=5.0, noise=1.8), []
+    for chain in range(_N_CHAINS):
+        run = Run(problem, recipe, 2 * _N_SWEEPS * _N_PARTS, n_parts=_N_PARTS, stream=chain)
+        run.grow(_N_SWEEPS * _N_PARTS)  # to settle
+        batches += run.grow(_N_SWEEPS * _N_PARTS)
+    return mean_of(batches, _N_CHAINS * _N_SWEEPS, run.constant)
+
+
+class Trial(NamedTuple):
+    """One recipe, run without each fold."""
+
+    recipe: Recipe
+    curves: np.ndarray  # [fold, round]: the fold's total loss and error
+    runs: Sequence[Run]
+    fixed: bool  # whether the number of rounds was given
+
+    def best_round(self, without: int | None = None) -> tuple[float, int]:
+        """The least loss and its number of trees, perhaps judged without one fold."""
+        losses = self.curves[np.arange(len(self.curves)) != without, :, 0].sum(axis=0)
+        n_trees = len(losses) if self.fixed else int(losses.argmin()) + 1
+        return float(losses[n_trees - 1]), n_trees
+
+
+def cross_boost(
+    problem: Problem,
+    recipe: Recipe,
+    folds: Sequence[np.ndarray],
+    n_trees: int | None,
+    offsets: Sequence[np.ndarray] | None = None,
+) -> Trial:
+    """Boost without each fold, for `n_trees` rounds or until their loss has clearly turned up."""
+    most, data = n_trees or MOST_ROUNDS, problem.data
+    runs = [
+        Run(problem, recipe, most, rows, offsets[k] if offsets else None, stream=1 + k)
+        for k, rows in enumerate(folds)
+    ]
+    n_grown, n_wanted = 0, n_trees or _ROUNDS_AT_ONCE
+    while n_grown < n_wanted:
+        n_more = min(n_wanted - n_grown, max(_ROUNDS_AT_ONCE, 5 * _BATCH_CELLS // data.x.size))
+        n_jobs = threads_worth(problem.n_jobs, 10 * n_more * data.x.size)
+        list(in_order(lambda run, n=n_more: run.grow(n), runs, n_jobs))  # type: ignore[misc]
+        trial = Trial(recipe, np.array([run.curve for run in runs]), runs, n_trees is not None)
+        n_grown, best = n_grown + n_more, trial.best_round()[1]
+        if n_trees is None and n_grown < 1.2 * best + _ROUNDS_AT_ONCE / 2:
+            n_wanted = min(most, n_grown + max(_ROUNDS_AT_ONCE, n_grown // 4))
+    return trial
+
+
+def best_of(trials: Sequence[Trial], without: int | None = None) -> tuple[Trial, int]:
+    trial = min(trials, key=lambda trial: trial.best_round(without))
+    return trial, trial.best_round(without)[1]
+
+
+def honest_fits(trials: Sequence[Trial]) -> list[TreeSum]:
+    """Each fold's fit, by the recipe and the rounds that the other folds choose."""
+    choices = (best_of(trials, k) for k in range(len(trials[0].runs)))
+    return [trial.runs[k].first(n_trees) for k, (trial, n_trees) in enumerate(choices)]

@@ -1,9 +1,22 @@
 """Tree-based econometrics: the random forest probit and CART, with formulas and summary tables."""
 
+from .comparison import compare
 from .errors import InputError
+from .loading import load
+from .models.boosted import BoostedProbit
 from .models.crtrees import CRTrees
 from .models.kernel import KernelProbit
 from .models.rfprobit import RFProbit
+from .models.stacked import StackedProbit
 
 __version__ = "0.1.0"
-__all__ = ["CRTrees", "InputError", "KernelProbit", "RFProbit"]
+__all__ = [
+    "BoostedProbit",
+    "CRTrees",
+    "InputError",
+    "KernelProbit",
+    "RFProbit",
+    "StackedProbit",
+    "compare",
+    "load",
+]

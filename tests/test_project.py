@@ -15,7 +15,10 @@ LAYERS = [
     "report",
     "results",
     "models",
+    "loading",
+    "comparison",
     "montecarlo",
+    "sklearn",
 ]
 
 

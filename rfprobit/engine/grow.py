@@ -43,7 +43,8 @@ class Grower:
     def _make_room(self, n_trees: int) -> None:
         coded, _, rules = self._given
         self._room = _room(coded, rules, n_trees, coded.x.shape[1])
-        self._sums = np.empty((len(self._room.nodes), self._layout.n_sums), self._layout.sums_type)
+        shape = len(self._room.nodes), self._layout.n_sums
+        self._sums: np.ndarray = np.empty(shape, self._layout.sums_type)
 
     def __call__(self, counts: np.ndarray, seeds: np.ndarray) -> tuple[Trees, np.ndarray]:
         """A tree for each seed, on the samples in the rows of `counts`; and the nodes' sums."""

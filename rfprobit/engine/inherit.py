@@ -28,7 +28,8 @@ class Inherited(NamedTuple):
 
 class KeptColumns:
     def __init__(self, coded: Coded) -> None:
-        kept = (coded.n_codes > 1) & (coded.n_codes <= 256) & ~coded.nominal & ~coded.has_missing
+        most = np.where(coded.nominal, 2, 256)  # two levels are in order either way
+        kept = (coded.n_codes > 1) & (coded.n_codes <= most) & ~coded.has_missing
         self._codes = np.ascontiguousarray(coded.narrow[:, : coded.x.shape[1]][kept].T)
         self._starts = np.where(kept, _WIDTH * (np.cumsum(kept) - 1), NOT_KEPT)
         self._sizes = coded.n_codes[kept]

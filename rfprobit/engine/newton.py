@@ -303,7 +303,7 @@ def _score_cuts(
         allowed = (min(h, curvature - h) >= steps.least_curvature) & (sign * (upper - lower) >= 0)
         score = (g * lower + (slope - g) * upper) / (left * right) + steps.noise * gumbels[cut]
         scores[cut] = score = score if allowed else 0.0
-        best = max(best, np.float64(score).view(np.int64))  # which orders positive floats
+        best = max(best, int(np.float64(score).view(np.int64)))  # which orders positive floats
         n_cuts += allowed
     return np.int64(best).view(np.float64), n_cuts
 
@@ -312,7 +312,8 @@ def _score_cuts(
 def _move(state: State, part: int, row: int, step: float) -> None:
     if len(state.parts):
         state.index[row] -= state.parts[part, row]
-        state.parts[part, row] = step = np.float32(step)
+        state.parts[part, row] = step
+        step = state.parts[part, row]  # as it was rounded
     state.index[row] += step
 
 

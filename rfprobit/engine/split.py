@@ -88,11 +88,11 @@ def find_split(
             if coded.has_missing[column]:
                 missing = _place_missing(keys[:n_rows], n_slots - 1, again)
             n_slots = assign_slots(keys, n_rows, n_slots, slots, work)
+            if coded.nominal[column] and n_slots > 1:
+                n_slots = order_levels(criterion, rows, slots[:n_rows], n_slots, work)
         slots = slots[:n_rows]
         if n_slots == 1:
             continue
-        if coded.nominal[column]:
-            n_slots = order_levels(criterion, rows, slots, n_slots, work)
         first, last = 0, n_slots - 1
         if rules.minleaf > 1:
             first, last = _admissible_cuts(rows, counts, slots, n_slots, rules.minleaf, work.tally)

@@ -1,6 +1,6 @@
-"""A forest's outputs for given rows when some of their columns are changed."""
+"""A learner's outputs for given rows when some of their columns are changed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,24 @@ from ..engine.perturb import changed_leaves, one_change, replaceable
 from ..learners.data import Data
 from ..learners.forest import Batch, Forest, mean_outputs
 from .estimands import Columns
+
+
+def with_columns(x: np.ndarray, columns: Columns) -> np.ndarray:
+    changed = x.copy()
+    for column, values in columns.items():
+        changed[column] = values
+    return changed
+
+
+class PredictionsOf:
+    """For any learner: it predicts the changed rows afresh."""
+
+    def __init__(self, predict: Callable[[np.ndarray], np.ndarray], x: np.ndarray) -> None:
+        self._predict, self._x = predict, x
+        self.outputs = predict(x)
+
+    def under(self, columns: Columns) -> np.ndarray:
+        return self._predict(with_columns(self._x, columns))
 
 
 def leaves_under(

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..engine.perturb import Changes, Score, loss_increases, one_change, replaceable
 from ..engine.threads import in_order
+from ..learners.boosting import TreeSum
 from ..learners.data import Data
 from ..learners.forest import Batch, Forest
 from .estimands import Predictions
@@ -78,7 +79,7 @@ def _over_trees(values: np.ndarray) -> Importance:
     return Importance(mean, np.sqrt(squares / (len(values) * (len(values) - 1) or np.nan)))
 
 
-def column_gains(forest: Forest, n_columns: int) -> np.ndarray:
+def column_gains(forest: Forest | TreeSum, n_columns: int) -> np.ndarray:
     """The gain for each draw of each tree's (a row) splits on each column."""
     gains = []
     for trees in (batch.trees for batch in forest.batches):
@@ -89,7 +90,9 @@ def column_gains(forest: Forest, n_columns: int) -> np.ndarray:
     return np.vstack(gains)
 
 
-def gain_importance(forest: Forest, n_columns: int, variables: Sequence[Variable]) -> Importance:
+def gain_importance(
+    forest: Forest | TreeSum, n_columns: int, variables: Sequence[Variable]
+) -> Importance:
     """A column that reads several variables is shared equally among them."""
     readers = np.bincount([j for v in variables for j in v.columns], minlength=n_columns)
     shares = column_gains(forest, n_columns) / np.maximum(readers, 1)

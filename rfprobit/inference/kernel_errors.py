@@ -1,4 +1,4 @@
-"""A kernel fit's out-of-fold predictions, and its standard errors by the sandwich formula."""
+"""A kernel fit's standard errors, by the sandwich formula."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,21 +8,8 @@ import numpy as np
 from ..engine.links import LINKS, curve
 from ..learners.data import Data
 from ..learners.kernel import KernelFit
-from .estimands import Columns
+from .counterfactual import with_columns
 from .plugin import Term
-
-
-def _changed(x: np.ndarray, columns: Columns) -> np.ndarray:
-    return np.array([columns.get(j, values) for j, values in enumerate(x)])
-
-
-class KernelPredictions:
-    def __init__(self, fit: KernelFit, rows: Data, out_of_fold: bool) -> None:
-        self._predict, self._x = fit.out_of_fold if out_of_fold else fit.predict, rows.x
-        self.outputs = self._predict(rows.x)
-
-    def under(self, columns: Columns) -> np.ndarray:
-        return self._predict(_changed(self._x, columns))
 
 
 class Sandwich:
@@ -62,7 +49,7 @@ class Sandwich:
     ) -> np.ndarray:
         basis, gradient = self._fit.basis, np.zeros((n_effects, len(self._fit.params)))
         for columns, effects, pulls in terms:
-            changed = _changed(x, columns)
+            changed = with_columns(x, columns)
             for rows in basis.chunks(x.shape[1]):
                 gradient[effects] += pulls[:, rows, 0] @ basis.features(changed[:, rows])
         return gradient @ self._covariance @ gradient.T

@@ -24,17 +24,17 @@ class Block:
         self.features, self.kind, self.params = features, kind, np.zeros(features.shape[1])
         squares = np.einsum("ik,ik->k", features, features) / len(features)
         self._roots = np.array([np.sqrt(shape / (shape @ squares + 1e-12)) for shape in shapes])
-        self.gram: np.ndarray | None = None
+        self.is_weighed = False
 
     def weigh(self, curvature: np.ndarray) -> None:
         scaled = self.features * np.sqrt(curvature)[:, None]
-        self.gram, roots = scaled.T @ scaled, self._roots[:, :, None]
-        sizes, directions = np.linalg.eigh(roots * self.gram * roots.transpose(0, 2, 1))
+        self._gram, roots, self.is_weighed = scaled.T @ scaled, self._roots[:, :, None], True
+        sizes, directions = np.linalg.eigh(roots * self._gram * roots.transpose(0, 2, 1))
         self._sizes, self._directions = sizes.clip(min=0), roots * directions
 
     def posteriors(self, slope: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log Bayes factor and the posterior mean, under each shape and variance."""
-        score = (slope @ self.features + self.gram @ self.params) @ self._directions
+        score = (slope @ self.features + self._gram @ self.params) @ self._directions
         log_factors, shrunk = log_bayes_factors(score[:, None], self._sizes[:, None], grid[:, None])
         means = shrunk @ self._directions.transpose(0, 2, 1)
         return log_factors.sum(axis=2).ravel(), means.reshape(-1, len(self.params))
@@ -70,14 +70,14 @@ class BlockFit:
             information = at.slope * at.gain
             self.curvature = self._weights * information.clip(_LEAST_CURVATURE * information.mean())
             for block in self.blocks:
-                block.gram = None
+                block.is_weighed = False
         self.slope = self._weights * at.gain * (self._y - at.mean)
         self.slope += self.curvature * (index - self.index)
 
     def sweep(self, refresh: bool = False) -> None:
         evidence, before = defaultdict(list), self.index.copy()
         for block in self.blocks:
-            if block.gram is None:
+            if not block.is_weighed:
                 block.weigh(self.curvature)
             log_factors, means = block.posteriors(self.slope, self.grid)
             evidence[block.kind].append(log_factors)

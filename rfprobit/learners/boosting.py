@@ -1,8 +1,7 @@
 """Sums of trees, each a Newton step from the others: by boosting, and by backfitting."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +11,13 @@ from ..engine.newton import Newton, State, Steps, derivatives_of
 from ..engine.outputs import Constants
 from ..engine.resample import tree_seeds
 from ..engine.split import UNLIMITED, Rules
-from ..engine.threads import in_order, spans, threads_worth
+from ..engine.threads import spans
+from ..engine.walk import find_leaves
 from .data import Data
 from .folds import constant_index, evidence_share, index_variance, other_rows
 from .forest import Batch, allowed_columns, code_data, summed_outputs
 
-MOST_ROUNDS = 5000  # when the number is chosen out of fold
 _BATCH_CELLS = 20_000_000  # trees times rows times columns: short enough for Ctrl-C
-_ROUNDS_AT_ONCE = 40
 _NO_ROWS = np.empty(0, np.int64)
 _N_PARTS, _N_CHAINS, _N_SWEEPS = 16, 6, 6
 
@@ -36,6 +34,19 @@ class TreeSum:
     def index(self, x: np.ndarray, n_jobs: int = 1) -> np.ndarray:
         predictors = [Constants(batch.values) for batch in self.batches]
         return self.constant + summed_outputs(self.batches, predictors, x, 1, n_jobs)[:, 0]
+
+    def running_sums(self, x: np.ndarray) -> Iterator[np.ndarray]:
+        """The index after the first tree, after the first two, and so on."""
+        index = np.full((x.shape[1], 1), self.constant)
+        for batch in self.batches:
+            for leaves in find_leaves(batch.trees, x, slice(0, x.shape[1])):
+                yield (index := index + batch.values[leaves])
+
+    def first(self, n_trees: int) -> "TreeSum":
+        *whole, (span, trees, sums, values) = (b for b in self.batches if b.span.start < n_trees)
+        trees = trees.first(n_trees - span.start)
+        last = Batch(slice(span.start, n_trees), trees, sums, values[: len(trees.nodes)])
+        return TreeSum(self.constant, [*whole, last])
 
 
 def mean_of(batches: Sequence[Batch], count: int, constant: float = 0.0) -> TreeSum:
@@ -96,7 +107,7 @@ class Run:
         self._seeds = tree_seeds([problem.seed, stream], most_trees)
         self._included = np.ones((1, n_rows), np.uint8)
         self._included[0, held_out] = 0
-        self._trees_at_once = max(1, _BATCH_CELLS // (n_rows * (n_columns + 10)))
+        self.trees_at_once = max(1, _BATCH_CELLS // (n_rows * (n_columns + 10)))
         self.constant = problem.start(held_out) if offset is None else 0.0
         self.batches: list[Batch] = []
         self._state = State(
@@ -109,14 +120,19 @@ class Run:
         )
         unit, signs = 1 / index_variance(problem.link), np.zeros(n_columns) + (recipe.signs or 0)
         steps = Steps(recipe.learning_rate, recipe.penalty * unit, unit, recipe.noise, signs)
-        rules, rows = recipe.rules(n_columns), (problem.y, problem.weights)
+        rules, derivatives = recipe.rules(n_columns), derivatives_of(problem.link)
         inherited = problem.kept.room(queue_length(rules, n_rows))
-        given = derivatives_of(problem.link), steps, self._state, inherited
-        self._grow = Grower(problem.coded, Newton(data.x, data.n_levels > 0, *rows, *given), rules)
+        rows = data.x, data.n_levels > 0, problem.y, problem.weights
+        criterion = Newton(*rows, derivatives, steps, self._state, inherited)
+        self._grow = Grower(problem.coded, criterion, rules)
 
     @property
     def n_grown(self) -> int:
         return int(self._state.n_grown[0])
+
+    @property
+    def fit(self) -> TreeSum:
+        return TreeSum(self.constant, self.batches)
 
     @property
     def curve(self) -> np.ndarray:
@@ -125,19 +141,13 @@ class Run:
 
     def grow(self, n_trees: int) -> list[Batch]:
         first, n_batches = self.n_grown, len(self.batches)
-        for part in spans(n_trees, -(-n_trees // self._trees_at_once)):
+        for part in spans(n_trees, -(-n_trees // self.trees_at_once)):
             span, counts = slice(first + part.start, first + part.stop), self._included
             if self._sampler is not None:
                 counts = counts * self._sampler.counts(self._seeds.sample[span])
             trees, sums = self._grow(counts, self._seeds.growth[span])
             self.batches.append(Batch(span, trees, np.empty((0, 1)), sums[:, :1].copy()))
         return self.batches[n_batches:]
-
-    def first(self, n_trees: int) -> TreeSum:
-        *whole, (span, trees, sums, values) = (b for b in self.batches if b.span.start < n_trees)
-        trees = trees.first(n_trees - span.start)
-        last = Batch(slice(span.start, n_trees), trees, sums, values[: len(trees.nodes)])
-        return TreeSum(self.constant, [*whole, last])
 
 
 def boost(
@@ -163,54 +173,3 @@ def backfit(problem: Problem) -> TreeSum:
         run.grow(_N_SWEEPS * _N_PARTS)  # to settle
         batches += run.grow(_N_SWEEPS * _N_PARTS)
     return mean_of(batches, _N_CHAINS * _N_SWEEPS, run.constant)
-
-
-class Trial(NamedTuple):
-    """One recipe, run without each fold."""
-
-    recipe: Recipe
-    curves: np.ndarray  # [fold, round]: the fold's total loss and error
-    runs: Sequence[Run]
-    fixed: bool  # whether the number of rounds was given
-
-    def best_round(self, without: int | None = None) -> tuple[float, int]:
-        """The least loss and its number of trees, perhaps judged without one fold."""
-        losses = self.curves[np.arange(len(self.curves)) != without, :, 0].sum(axis=0)
-        n_trees = len(losses) if self.fixed else int(losses.argmin()) + 1
-        return float(losses[n_trees - 1]), n_trees
-
-
-def cross_boost(
-    problem: Problem,
-    recipe: Recipe,
-    folds: Sequence[np.ndarray],
-    n_trees: int | None,
-    offsets: Sequence[np.ndarray] | None = None,
-) -> Trial:
-    """Boost without each fold, for `n_trees` rounds or until their loss has clearly turned up."""
-    most, data = n_trees or MOST_ROUNDS, problem.data
-    runs = [
-        Run(problem, recipe, most, rows, offsets[k] if offsets else None, stream=1 + k)
-        for k, rows in enumerate(folds)
-    ]
-    n_grown, n_wanted = 0, n_trees or _ROUNDS_AT_ONCE
-    while n_grown < n_wanted:
-        n_more = min(n_wanted - n_grown, max(_ROUNDS_AT_ONCE, 5 * _BATCH_CELLS // data.x.size))
-        n_jobs = threads_worth(problem.n_jobs, 10 * n_more * data.x.size)
-        list(in_order(lambda run, n=n_more: run.grow(n), runs, n_jobs))  # type: ignore[misc]
-        trial = Trial(recipe, np.array([run.curve for run in runs]), runs, n_trees is not None)
-        n_grown, best = n_grown + n_more, trial.best_round()[1]
-        if n_trees is None and n_grown < 1.2 * best + _ROUNDS_AT_ONCE / 2:
-            n_wanted = min(most, n_grown + max(_ROUNDS_AT_ONCE, n_grown // 4))
-    return trial
-
-
-def best_of(trials: Sequence[Trial], without: int | None = None) -> tuple[Trial, int]:
-    trial = min(trials, key=lambda trial: trial.best_round(without))
-    return trial, trial.best_round(without)[1]
-
-
-def honest_fits(trials: Sequence[Trial]) -> list[TreeSum]:
-    """Each fold's fit, by the recipe and the rounds that the other folds choose."""
-    choices = (best_of(trials, k) for k in range(len(trials[0].runs)))
-    return [trial.runs[k].first(n_trees) for k, (trial, n_trees) in enumerate(choices)]

@@ -15,6 +15,17 @@ class IndexFit(Protocol):
     def index(self, x: np.ndarray, n_jobs: int = 1) -> np.ndarray: ...
 
 
+class Fitted(NamedTuple):
+    """The fit to all rows."""
+
+    fit: IndexFit
+    seed: int
+    n_jobs: int
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self.fit.index(x, self.n_jobs)[:, None]
+
+
 class Folds(NamedTuple):
     rows: Sequence[np.ndarray]
     fits: Sequence[IndexFit]  # without each

@@ -73,12 +73,15 @@ class Basis:
 def draw_landmarks(
     x: np.ndarray, scale: np.ndarray, nominal: np.ndarray, rank: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Points between random rows and their neighbours: among the data, but not a copy of them."""
-    rows = x[:, rng.choice(x.shape[1], min(rank + 1, x.shape[1]), replace=False)]
+    """Random rows, moved towards their neighbours or away: among the data, but no copy of them."""
+    rows = x[:, rng.choice(x.shape[1], min(rank, x.shape[1]), replace=False)]
     near = Basis(rows, scale, nominal, np.ones(len(x)), len(x) ** 0.5).kernel(rows)
     np.fill_diagonal(near, -1)
-    share = np.where(nominal[:, None], 0.0, rng.uniform(0.2, 0.5, rows.shape[1]))
-    return np.ascontiguousarray(((1 - share) * rows + share * rows[:, near.argmax(axis=1)])[:, 1:])
+    own = np.arange(min(rank, 2 * x.shape[1]))
+    share = rng.spawn(1)[0].uniform(0.2, 0.5, len(own)) * np.where(own < len(near), 1, -1)
+    own %= len(near)
+    steps = rows[:, near.argmax(axis=1)[own]] / 2 - rows[:, own] / 2
+    return np.ascontiguousarray(rows[:, own] + 2 * share * ~nominal[:, None] * steps)
 
 
 @dataclass(frozen=True, eq=False)

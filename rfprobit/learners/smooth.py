@@ -152,7 +152,7 @@ class _Pairs:
         moments = (products[:, ~joint] * fit.curvature[:, None]).T @ products
         ridged = moments[:, ~joint] + np.eye(len(moments))
         mix[~joint] = -np.linalg.solve(ridged, moments @ mix)
-        fit.blocks.append(Block(products @ mix, shapes[:, used], "pair"))
+        fit.blocks.append(Block(products @ mix, list(shapes[:, used]), "pair"))
         self._added.append((a, b, mix, fit.blocks[-1]))
 
     def terms(self) -> list[list[Lookup]]:

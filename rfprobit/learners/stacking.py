@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.links import LINKS, Link, curve
-from ..engine.threads import in_order
+from ..engine.threads import in_order, serial_blas
 from .binary_choice import auto_target
-from .boosting import Problem, Recipe, backfit, best_of, boost, cross_boost, honest_fits, mean_of
+from .boosting import Problem, Recipe, backfit, boost, mean_of
 from .data import Data
 from .folds import Folds, IndexFit, deal_folds, evidence_share, other_rows
 from .forest import Forest, code_data, grow_forest
 from .smooth import fit_smooth
+from .stopping import best_of, cross_boost, honest_fits
 from .tuning import AUTO, Search, tune_and_grow
 
 # The simplest comes first. The last learner is the splines plus the last part.
@@ -46,6 +47,7 @@ class Stack(NamedTuple):
     losses: np.ndarray  # of each learner alone, out of fold
 
 
+@serial_blas()
 def fit_stack(data: Data, link: str, seed: int, n_jobs: int) -> Stack:
     folds = deal_folds(data, seed)
     *by_fold, whole = fit_parts(data, link, folds, seed, n_jobs)

@@ -26,8 +26,8 @@ class BinaryChoiceModel(Model):
         The error law F.
     event : optional
         The outcome value that counts as 1. By default it is the later of the two.
-    missing : {"drop", "raise"}
-        What to do with incomplete rows.
+    missing : {"drop", "raise", "keep"}
+        What to do with incomplete rows. With "keep", splits learn where missing covariates go.
     weights, groups : str or array_like, optional
         Sampling weights, and clusters that are resampled and held out whole.
     """

@@ -52,8 +52,8 @@ class CRTrees(Model):
         Classification: the classes' shares in the population. By default, those in the sample.
     costs : array_like or DataFrame, optional
         Classification: at [i, j], the cost of predicting class i when the truth is j.
-    missing : {"drop", "raise"}
-        What to do with incomplete rows.
+    missing : {"drop", "raise", "keep"}
+        What to do with incomplete rows. With "keep", splits learn where missing covariates go.
     weights, groups : str or array_like, optional
         Sampling weights, and clusters that are resampled and held out whole.
     """

@@ -39,15 +39,15 @@ def forest_search(
         "minleaf": arguments.whole("minleaf", minleaf, 1),
         "rsampling": arguments.share("rsampling", rsampling),
         "rsplitting": rsplitting,
-        "max_bins": _optional("max_bins", 2, " or None")(max_bins),
+        "max_bins": optional_whole("max_bins", 2, " or None")(max_bins),
         "seed": arguments.seed_or_fresh(seed),
     }
     forms = ', a list of them or "auto"'
     checks: dict[str, tuple[Any, Callable[[Any], Any]]] = {
         "mtry": (mtry, lambda value: arguments.whole("mtry", value, 1, n_columns, forms)),
         "minsize": (minsize, lambda value: arguments.whole("minsize", value, 1, or_else=forms)),
-        "maxdepth": (maxdepth, _optional("maxdepth", 0, ", None" + forms)),
-        "maxnode": (maxnode, _optional("maxnode", 1, ", None" + forms)),
+        "maxdepth": (maxdepth, optional_whole("maxdepth", 0, ", None" + forms)),
+        "maxnode": (maxnode, optional_whole("maxnode", 1, ", None" + forms)),
     }
     choices = {
         name: AUTO if arguments.is_auto(value) else arguments.candidates(name, value, check)
@@ -56,7 +56,7 @@ def forest_search(
     return Search(fixed, choices, targets, min(usual_mtry, n_columns))
 
 
-def _optional(name: str, least: int, or_else: str) -> Callable[[Any], int | None]:
+def optional_whole(name: str, least: int, or_else: str) -> Callable[[Any], int | None]:
     return lambda v: None if v is None else arguments.whole(name, v, least, or_else=or_else)
 
 

@@ -10,6 +10,7 @@ from .. import arguments
 from ..arguments import names_its_arguments
 from ..engine.links import LINKS
 from ..engine.threads import serial_blas
+from ..errors import InputError
 from ..learners.binary_choice import Index
 from ..learners.kernel import KernelProblem
 from ..learners.kernel_tuning import learn_relevance, tune_kernel
@@ -47,12 +48,16 @@ class KernelProbit(BinaryChoiceModel):
             For each splitting variable, what its bandwidth is divided by. "auto" learns these from
             a first fit if `bandwidth` is "auto" too, and otherwise takes them as 1.
         rank : int
-            The number of landmark rows on which the index is expanded.
+            The number of landmark points on which the index is expanded.
         seed : int or None
             For the landmarks and the folds. None draws one.
         n_jobs : int or None
             The number of threads. None uses every core.
         """
+        if self.arrays.sample.design.keeps_missing:
+            raise InputError(
+                'A kernel has no place for missing values: use missing="drop", or StackedProbit.'
+            )
         data, rank = self.arrays.data, arguments.whole("rank", rank, 1, 10_000)
         choices = _choices("bandwidth", bandwidth), _choices("penalty", penalty)
         seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)

@@ -10,9 +10,11 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from ..errors import InputError
+from ..models.boosted import BoostedProbit
 from ..models.crtrees import CRTrees
 from ..models.kernel import KernelProbit
 from ..models.rfprobit import RFProbit
+from ..models.stacked import StackedProbit
 from ..results.base import Results
 from ..results.binary_choice import BinaryChoiceResults
 
@@ -82,8 +84,8 @@ def _probit(y: pd.Series, x: pd.DataFrame, seed: int, constant: bool) -> Fit:
     return Fit(lambda rows: ndtr(index(rows)), index, partial(_statsmodels_effects, fitted))
 
 
-def _kernel(y: pd.Series, x: pd.DataFrame, seed: int) -> Results:
-    return KernelProbit(y, x).fit(seed=seed)
+def _at_defaults(model: Callable[..., Any], y: pd.Series, x: pd.DataFrame, seed: int) -> Results:
+    return model(y, x).fit(seed=seed)
 
 
 def _rfprobit(y: pd.Series, x: pd.DataFrame, seed: int) -> Results:
@@ -101,8 +103,10 @@ def _gini_forest(y: pd.Series, x: pd.DataFrame, seed: int, hard: bool) -> Fit:
 METHODS: dict[str, Method] = {
     "probit": partial(_probit, constant=True),
     "probit_nc": partial(_probit, constant=False),  # no constant, as in the paper
-    "kernel": _kernel,
+    "kernel": partial(_at_defaults, KernelProbit),
     "rfprobit": _rfprobit,
+    "boosted": partial(_at_defaults, BoostedProbit),
+    "stacked": partial(_at_defaults, StackedProbit),
     "rf": partial(_gini_forest, hard=False),
     "rf_vote": partial(_gini_forest, hard=True),
 }

@@ -1,0 +1,121 @@
+"""The boosted probit."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+from .. import arguments
+from ..arguments import names_its_arguments
+from ..learners.binary_choice import Index
+from ..learners.boosting import Problem, Recipe, boost
+from ..learners.stopping import Search, validate
+from ..results.boosted import BoostedProbitResults
+from ..results.readings import Choices
+from .binary import BinaryChoiceModel
+from .forest_arguments import MAX_TREES, OptionalTunable, optional_whole, thread_count
+from .monotone import checked_monotone, column_signs
+
+MAX_LEAVES = 1024
+
+
+class BoostedProbit(BinaryChoiceModel):
+    """A binary choice model whose index is a sum of trees, each a Newton step on the likelihood.
+
+    Make one with `BoostedProbit.from_formula(formula, data)` or `BoostedProbit(endog, exog)`.
+    """
+
+    @names_its_arguments
+    def fit(
+        self,
+        *,
+        n_trees: int | str = "auto",
+        learning_rate: float | Sequence[float] = Recipe.learning_rate,
+        maxdepth: OptionalTunable = "auto",
+        maxnode: int | Sequence[int | None] | None = None,
+        minsize: int = 2,
+        penalty: float | Sequence[float] = Recipe.penalty,
+        noise: float = Recipe.noise,
+        rsampling: float = 1.0,
+        rsplitting: float | None = None,
+        max_bins: int | None = 256,
+        monotone: Mapping[str, int] | None = None,
+        seed: int | None = None,
+        n_jobs: int | None = None,
+    ) -> BoostedProbitResults:
+        """Boost, choosing whatever is "auto" or a list by five-fold log loss.
+
+        Parameters
+        ----------
+        n_trees : int or "auto"
+            The number of rounds. "auto" stops early, after at most 5,000.
+        learning_rate : float or list
+            The share of each Newton step that is taken.
+        maxdepth : int, list, "auto" or None
+            The most splits on a path. "auto" searches from 1 to 8, unless `maxnode` is given.
+        maxnode : int, list or None
+            The most leaves in a tree, grown breadth first.
+        minsize : int
+            A node with fewer rows is not split.
+        penalty : float or list
+            Added to each leaf's curvature, on the probit's scale, which shrinks its step.
+        noise : float
+            The scale of a random term in each cut's gain, which smooths the index. 0 takes the
+            best cut.
+        rsampling, rsplitting : float
+            The shares of the rows, without replacement, and of the variables that a tree uses.
+        max_bins : int or None
+            Cut each variable only at about this many quantiles. None tries every cut.
+        monotone : dict, optional
+            For a variable, 1 if the index may only rise with it, and -1 if it may only fall.
+        seed : int or None
+            The same seed gives the same result on any number of threads. None draws one.
+        n_jobs : int or None
+            The number of threads, which the folds share. None uses every core.
+        """
+        seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)
+        monotone, auto_depth = checked_monotone(monotone), arguments.is_auto(maxdepth)
+        if auto_depth:
+            maxdepth, auto_depth = (Recipe.maxdepth, True) if maxnode is None else (None, False)
+        recipe = partial(
+            Recipe,
+            minsize=arguments.whole("minsize", minsize, 1),
+            noise=arguments.real("noise", noise, lambda v: 0 <= v <= 100, "from 0 to 100"),
+            rsampling=arguments.share("rsampling", rsampling),
+            rsplitting=None if rsplitting is None else arguments.share("rsplitting", rsplitting),
+            signs=column_signs(monotone, self.arrays),
+        )
+        listed = product(
+            arguments.candidates(
+                "learning_rate", learning_rate, partial(arguments.share, "learning_rate")
+            ),
+            arguments.candidates(
+                "maxdepth", maxdepth, optional_whole("maxdepth", 1, ', "auto" or None')
+            ),
+            arguments.candidates("maxnode", maxnode, _maxnode),
+            arguments.candidates("penalty", penalty, _penalty),
+        )
+        search = Search(
+            [recipe(rate, depth, leaves, penalty=size) for rate, depth, leaves, size in listed],
+            auto_depth,
+            None
+            if arguments.is_auto(n_trees)
+            else arguments.whole("n_trees", n_trees, 1, MAX_TREES, ' or "auto"'),
+            optional_whole("max_bins", 2, " or None")(max_bins),
+        )
+        problem = Problem(self.arrays.data, self.link, search.max_bins, seed, n_jobs)
+        validation, chosen, rounds = None, search.recipes[0], search.n_trees or 0
+        if not search.is_fixed:  # otherwise the folds wait until something needs them
+            validation = validate(problem, search)
+            chosen, rounds, _ = validation.candidates[validation.chosen]
+        reading = Choices(Index(self.link), self.arrays.sample.outcome)
+        given = chosen, search, monotone, seed, n_jobs, validation
+        return BoostedProbitResults(self, reading, boost(problem, chosen, rounds), *given)
+
+
+def _maxnode(value: Any) -> int | None:
+    return None if value is None else arguments.whole("maxnode", value, 2, MAX_LEAVES, " or None")
+
+
+def _penalty(value: Any) -> float:
+    return arguments.real("penalty", value, lambda v: 0 <= v <= 1e12, "a number from 0 to 1e12")

@@ -1,0 +1,39 @@
+"""The stacked probit."""
+
+import pandas as pd
+
+from .. import arguments
+from ..arguments import names_its_arguments
+from ..learners.binary_choice import Index
+from ..learners.stacking import LEARNERS, fit_stack
+from ..results.readings import Choices
+from ..results.stacked import StackedProbitResults
+from .binary import BinaryChoiceModel
+from .forest_arguments import thread_count
+
+
+class StackedProbit(BinaryChoiceModel):
+    """A binary choice model whose index is a weighted sum of those of six learners.
+
+    They are a linear index, splines in single variables and in pairs, a Gaussian kernel, the
+    random forest probit, backfitted trees, and a booster that starts from the splines. Make one
+    with `StackedProbit.from_formula(formula, data)` or `StackedProbit(endog, exog)`.
+    """
+
+    @names_its_arguments
+    def fit(self, *, seed: int | None = None, n_jobs: int | None = None) -> StackedProbitResults:
+        """Fit each learner, and weigh them by their indices on five folds. Nothing needs tuning.
+
+        Parameters
+        ----------
+        seed : int or None
+            The same seed gives the same result on any number of threads. None draws one.
+        n_jobs : int or None
+            The number of threads. None uses every core.
+        """
+        seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)
+        stack = fit_stack(self.arrays.data, self.link, seed, n_jobs)
+        columns = {"weight": stack.weights, "oob_loss": stack.losses}
+        learners = pd.DataFrame(columns, pd.Index(LEARNERS, name="learner"))
+        reading = Choices(Index(self.link), self.arrays.sample.outcome)
+        return StackedProbitResults(self, reading, stack.fit, learners, seed, n_jobs, stack.folds)

@@ -5,6 +5,7 @@ and keeps the fitted results in `results_`. A DataFrame keeps its names and cate
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -23,10 +24,19 @@ except ImportError as error:
 from . import arguments
 from .engine.links import LINKS
 from .errors import InputError
+from .learners.boosting import Recipe
+from .models.boosted import BoostedProbit
 from .models.crtrees import CRTrees
 from .models.rfprobit import RFProbit
+from .models.stacked import StackedProbit
 
-__all__ = ["CRForestClassifier", "CRForestRegressor", "RFProbitClassifier"]
+__all__ = [
+    "BoostedProbitClassifier",
+    "CRForestClassifier",
+    "CRForestRegressor",
+    "RFProbitClassifier",
+    "StackedProbitClassifier",
+]
 
 _MODEL_OPTIONS = ("link", "missing", "impurity", "priors", "costs", "regressors")
 
@@ -134,6 +144,7 @@ class _Classifier(ClassifierMixin, _Adapter):
 
 class _BinaryChoice(_Classifier):
     link: str
+    _model: Any
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probabilities of the two `classes_`."""
@@ -153,6 +164,9 @@ class _BinaryChoice(_Classifier):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+    def _fit(self, y: Any, X: Any, options: dict[str, Any], settings: dict[str, Any]) -> Any:
+        return self._model(y, X, **options).fit(**settings)
 
 
 class RFProbitClassifier(_BinaryChoice):
@@ -177,6 +191,8 @@ class RFProbitClassifier(_BinaryChoice):
         The later is the event.
     """
 
+    _model = RFProbit
+
     def __init__(
         self,
         n_trees: int = 500,
@@ -199,8 +215,76 @@ class RFProbitClassifier(_BinaryChoice):
     ) -> None:
         _store(**locals())
 
-    def _fit(self, y: Any, X: Any, options: dict[str, Any], settings: dict[str, Any]) -> Any:
-        return RFProbit(y, X, **options).fit(**settings)
+
+class BoostedProbitClassifier(_BinaryChoice):
+    """The boosted probit, for two classes.
+
+    Parameters
+    ----------
+    n_trees, learning_rate, maxdepth, maxnode, minsize, penalty, noise, rsampling, rsplitting
+        As in `BoostedProbit.fit`.
+    max_bins, monotone, n_jobs
+        As in `BoostedProbit.fit`. An array's columns are named x1, x2 and so on.
+    link, missing, random_state
+        As in `RFProbitClassifier`.
+
+    Attributes
+    ----------
+    results_ : BoostedProbitResults
+    classes_ : ndarray
+        The later is the event.
+    """
+
+    _model = BoostedProbit
+
+    def __init__(
+        self,
+        n_trees: int | str = "auto",
+        *,
+        learning_rate: Any = Recipe.learning_rate,
+        maxdepth: Any = "auto",
+        maxnode: Any = None,
+        minsize: int = 2,
+        penalty: Any = Recipe.penalty,
+        noise: float = Recipe.noise,
+        rsampling: float = 1.0,
+        rsplitting: float | None = None,
+        max_bins: int | None = 256,
+        monotone: Mapping[str, int] | None = None,
+        link: str = "probit",
+        missing: str = "raise",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        _store(**locals())
+
+
+class StackedProbitClassifier(_BinaryChoice):
+    """The stacked probit, for two classes. It has nothing to tune.
+
+    Parameters
+    ----------
+    link, missing, random_state, n_jobs
+        As in `RFProbitClassifier`.
+
+    Attributes
+    ----------
+    results_ : StackedProbitResults
+    classes_ : ndarray
+        The later is the event.
+    """
+
+    _model = StackedProbit
+
+    def __init__(
+        self,
+        *,
+        link: str = "probit",
+        missing: str = "raise",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        _store(**locals())
 
 
 class CRForestClassifier(_Classifier):

@@ -98,15 +98,14 @@ class FitPlots:
         curves |= {} if data is None else {"validation": table[f"validation_{which}"]}
         error = "error rate" if self._sample.outcome.classes else "root mean squared error"
         measure = error if which == "error" else self._reading.loss_name
-        steps = "Trees" if table.index.name == "n_trees" else "Rounds"
-        return plots.error_curve(curves, steps, _capital(measure), ax)
+        return plots.error_curve(curves, "Trees", _capital(measure), ax)
 
     @names_its_arguments
     def plot_tuning(self: Any, along: str | None = None, ax: "Axes | None" = None) -> "Figure":
         """Plot `tuning`: each candidate's loss, with the chosen one ringed.
 
         Each choice of the other settings has a line, and the six best are named. Their losses on
-        validation data are grey.
+        validation data are grey. A stack shows each learner's weight and loss.
 
         Parameters
         ----------
@@ -121,11 +120,15 @@ class FitPlots:
         from ..report import plots
 
         table, loss = self.tuning, f"{self._held_out[0]} {self._reading.loss_name}"
-        settings = table.drop(columns=_LOSSES, errors="ignore")
+        if "learner" in table:
+            arguments.one_of("along", along, (None,))
+            return plots.learners(table, self.oob_loss, loss, ax)
+        # A booster's number of trees follows from its other settings.
+        settings = table.drop(columns=[*_LOSSES, "n_trees"], errors="ignore")
         settings = settings.loc[:, settings.nunique(dropna=False) > 1]
         if settings.empty:
             raise InputError(
-                "plot_tuning does not apply to this fit: nothing was tuned. "
+                "plot_tuning does not apply to this fit: it had only one candidate. "
                 'Fit with "auto" or a list of values for some setting.'
             )
         along = along or settings.nunique(dropna=False).idxmax()

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from statsmodels.stats.proportion import proportion_confint
 
-from rfprobit import CRTrees, InputError, KernelProbit, RFProbit
+from rfprobit import BoostedProbit, CRTrees, InputError, KernelProbit, RFProbit, StackedProbit
 
 LONG = "household_income_from_all_sources_before_taxes_and_transfers_"
 AWKWARD = ["a_b & 50%", "$x$", r"$\nonsense{$", "<b>", LONG + "2019", LONG + "2020"]
@@ -108,6 +108,20 @@ def test_a_wide_search_names_only_its_best_lines(mroz):
     assert str(res.settings["maxdepth"]) in key
     drawn = {y for line in ax.lines for y in line.get_ydata()}
     assert drawn >= {*table.oob_loss, *table.validation_loss[table.chosen]}
+
+
+def test_a_booster_and_a_stack(mroz):
+    formula, data = "inlf ~ age + exper", mroz[::3]
+    booster = BoostedProbit.from_formula(formula, data).fit(maxdepth=[1, 2], seed=1)
+    assert_allclose(booster.plot_tuning().axes[0].lines[0].get_ydata(), booster.tuning.oob_loss)
+    curve = booster.plot_error_curve().axes[0].lines[0]
+    assert_allclose(curve.get_ydata(), booster.error_curve().oob_loss)
+    stack = StackedProbit.from_formula(formula, data).fit(seed=1)
+    (ax,) = stack.plot_tuning().axes
+    assert_allclose(ax.collections[0].get_offsets()[:, 0], stack.tuning.oob_loss)
+    assert ax.lines[0].get_xdata()[0] == stack.oob_loss
+    weights = [float(label.split()[-1]) for label in words(ax.get_yticklabels())]
+    assert_allclose(weights, stack.weights, atol=0.005)
 
 
 def test_effects_by_subgroup_with_their_intervals(forest):

@@ -1,3 +1,4 @@
+import inspect
 import subprocess
 import sys
 
@@ -10,8 +11,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from rfprobit import CRTrees, RFProbit
-from rfprobit.sklearn import CRForestClassifier, CRForestRegressor, RFProbitClassifier
+from rfprobit import BoostedProbit, CRTrees, RFProbit, StackedProbit
+from rfprobit.sklearn import (
+    BoostedProbitClassifier,
+    CRForestClassifier,
+    CRForestRegressor,
+    RFProbitClassifier,
+    StackedProbitClassifier,
+)
 
 QUICK = {"n_trees": 20, "mtry": 1, "minsize": 5}
 INHERENT = {
@@ -30,6 +37,8 @@ def frame(mroz):
     "estimator",
     [
         RFProbitClassifier(**QUICK, penalty=1),
+        BoostedProbitClassifier(30, maxdepth=2, learning_rate=0.3),
+        StackedProbitClassifier(),
         CRForestClassifier(**QUICK),
         CRForestRegressor(**QUICK, missing="keep"),
     ],
@@ -38,6 +47,24 @@ def frame(mroz):
 def test_scikit_learns_checks(estimator):
     results = check_estimator(estimator, expected_failed_checks=INHERENT, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 50
+
+
+@pytest.mark.parametrize(
+    ("adapter", "fit"),
+    [
+        (RFProbitClassifier, RFProbit.fit),
+        (BoostedProbitClassifier, BoostedProbit.fit),
+        (StackedProbitClassifier, StackedProbit.fit),
+        (CRForestClassifier, CRTrees.fit_forest),
+        (CRForestRegressor, CRTrees.fit_forest),
+    ],
+)
+def test_parameters_and_defaults_are_those_of_fit(adapter, fit):
+    left_out = {"self", "seed", "validation", "executor", "progress"}
+    defaults = {
+        k: v.default for k, v in inspect.signature(fit).parameters.items() if k not in left_out
+    }
+    assert defaults.items() <= adapter().get_params().items()
 
 
 def test_an_adapter_is_the_model(frame, mroz):

@@ -7,7 +7,7 @@ except ImportError as error:
 
 from .curves import calibration, error_curve, pruning, tuning
 from .dependence import dependence, surface
-from .rows import bars, intervals
+from .rows import bars, intervals, learners
 from .tree import tree
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "dependence",
     "error_curve",
     "intervals",
+    "learners",
     "pruning",
     "surface",
     "tree",

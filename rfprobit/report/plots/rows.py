@@ -34,6 +34,18 @@ def bars(values: pd.Series, se: pd.Series | None, label: str, ax: Axes | None) -
     return figure_of(ax)
 
 
+def learners(table: pd.DataFrame, together: float, label: str, ax: Axes | None) -> Figure:
+    """Each learner's loss alone, filled if the stack uses it, beside their loss together."""
+    names = [f"{row.learner}, weight {row.weight:.2f}" for row in table.itertuples()]
+    ax, places = _named_rows(names, 1.4, ax)
+    fills = np.where(table.chosen, "black", "white")
+    points = ax.scatter(table.oob_loss, places, 25, list(fills), edgecolors="black", zorder=2)
+    legend(ax, {"alone": points, "stacked": ax.axvline(together, **GUIDE)})
+    ax.locator_params(axis="x", nbins=5)
+    ax.set_xlabel(text(label))
+    return figure_of(ax)
+
+
 def intervals(frame: pd.DataFrame, label: str, ax: Axes | None, zero: bool = True) -> Figure:
     """A point and an interval for each row of `predicted`, `ci_lower` and `ci_upper`."""
     parts, title = dict(series(frame)), series_title(frame)

@@ -14,8 +14,7 @@ from numpy.testing import assert_allclose
 from statsmodels.iolib.summary2 import summary_col
 from statsmodels.tools.numdiff import approx_fprime
 
-from rfprobit import CRTrees, InputError, RFProbit
-from rfprobit.comparison import compare
+from rfprobit import CRTrees, InputError, RFProbit, compare
 
 QUICK = {"n_trees": 30, "mtry": 2, "minsize": 30, "penalty": 1, "seed": 1}
 

@@ -151,7 +151,7 @@ def test_double_machine_learning_removes_confounding():
 def test_optional_libraries_load_only_when_used():
     script = """if True:
         import sys
-        import rfprobit, rfprobit.comparison
+        import rfprobit
         print([name for name in ("sklearn", "matplotlib", "statsmodels") if name in sys.modules])
         sys.modules["matplotlib"] = sys.modules["sklearn"] = None
         for module in ("rfprobit.report.plots", "rfprobit.sklearn"):

@@ -11,20 +11,26 @@ from .design.outline import Outline
 from .design.rebuild import rebuild_sample
 from .errors import InputError
 from .models.binary import BinaryChoiceModel
+from .models.boosted import BoostedProbit
 from .models.crtrees import CRTrees
 from .models.forest_arguments import thread_count
+from .models.kernel import KernelProbit
 from .models.rfprobit import RFProbit
+from .models.stacked import StackedProbit
 from .report.saved import targets
 from .report.saved.archive import FilePath, read_archive
 from .report.saved.fields import Fields, distrusting
 from .report.saved.outlines import read_outline
 from .results.arrays import Arrays, ArraysWithoutRows
 from .results.base import Results
+from .results.boosted import BoostedProbitResults
 from .results.classification_tree import ClassificationTreeResults
 from .results.crforest import ClassificationForestResults, RegressionForestResults
+from .results.kernel import KernelProbitResults
 from .results.readings import Choices, Reading
 from .results.regression_tree import RegressionTreeResults
 from .results.rfprobit import RFProbitResults
+from .results.stacked import StackedProbitResults
 
 
 class _Kind(NamedTuple):
@@ -37,6 +43,9 @@ _KINDS = {
     kind.results._saved_as: kind
     for kind in (
         _Kind(RFProbit, RFProbitResults, targets.read_binary_choice),
+        _Kind(KernelProbit, KernelProbitResults, targets.read_index),
+        _Kind(BoostedProbit, BoostedProbitResults, targets.read_index),
+        _Kind(StackedProbit, StackedProbitResults, targets.read_index),
         _Kind(CRTrees, RegressionForestResults, targets.read_regression),
         _Kind(CRTrees, RegressionTreeResults, targets.read_regression),
         _Kind(CRTrees, ClassificationForestResults, targets.read_classification),

@@ -9,7 +9,6 @@ import pandas as pd
 
 from ..arguments import names_its_arguments
 from ..design.outline import Outline
-from ..errors import InputError
 from ..report.saved.archive import FilePath, write_archive
 from ..report.saved.fields import Fields, Record, trying_out
 from ..report.saved.outlines import write_outline
@@ -29,7 +28,7 @@ class Learner(Protocol):
 
 
 class Results(ABC):
-    _saved_as = ""  # the name of this kind of results in a saved file, if it has a form there
+    _saved_as: str  # the name of this kind of results in a saved file
 
     def __init__(self, model: Any, reading: Reading, learner: Learner) -> None:
         self.model = model
@@ -136,13 +135,13 @@ class Results(ABC):
         results._read_figures(fields.part("figures"))
         return results
 
+    @abstractmethod
     def _write_fit(self) -> Record:
         """The learner, without whatever has an entry for each row."""
-        raise InputError(f"{type(self).__name__} has no saved form. Use pickle to keep it.")
 
     @classmethod
-    def _read_fit(cls, model: Any, reading: Any, fields: Fields, n_jobs: int) -> Self:
-        raise NotImplementedError
+    @abstractmethod
+    def _read_fit(cls, model: Any, reading: Any, fields: Fields, n_jobs: int) -> Self: ...
 
     @abstractmethod
     def _write_figures(self) -> Record:

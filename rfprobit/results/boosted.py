@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,9 @@ from ..learners.data import mean_over_predicted
 from ..learners.folds import Fitted, Folds
 from ..learners.stopping import MOST_ROUNDS, Candidate, Search, Validation, validate
 from ..report.nodes import nodes_frame
+from ..report.saved import boosters
+from ..report.saved.fields import Fields, Record
+from ..report.saved.indices import read_tree_sum, write_tree_sum
 from .folds import RefittedResults
 from .readings import Choices
 
@@ -29,6 +32,7 @@ class BoostedProbitResults(RefittedResults):
     """
 
     _title = "Boosted Probit Results"
+    _saved_as = "boosted probit"
 
     def __init__(
         self,
@@ -111,6 +115,33 @@ class BoostedProbitResults(RefittedResults):
 
     def __repr__(self) -> str:
         return self._describe(f"{self._booster.n_trees:,} trees")
+
+    def _write_fit(self) -> Record:
+        return write_tree_sum(self._booster, self._arrays.columns) | {
+            "recipe": boosters.write_recipe(self._recipe),
+            "search": boosters.write_search(self._search),
+            "monotone": [{"variable": name, "sign": sign} for name, sign in self._monotone.items()],
+            "seed": self.seed,
+            "trials": boosters.write_candidates(self._candidates),
+            "error_curve": self._curve,
+        }
+
+    @classmethod
+    def _read_fit(cls, model: Any, reading: Choices, fields: Fields, n_jobs: int) -> Self:
+        booster, n_columns = read_tree_sum(fields, model.arrays.columns), len(model.arrays.columns)
+        results = cls(
+            model,
+            reading,
+            booster,
+            boosters.read_recipe(fields.part("recipe"), n_columns),
+            boosters.read_search(fields.part("search"), n_columns, booster.n_trees),
+            {one.text("variable"): one.whole("sign", -1, 1) for one in fields.parts("monotone")},
+            fields.whole("seed", 0, np.inf),
+            n_jobs,
+        )
+        results._candidates = boosters.read_candidates(fields, n_columns)
+        results._curve = fields.array("error_curve", "f8", booster.n_trees, 2)
+        return results
 
     @cached_property
     def _validation(self) -> Validation:

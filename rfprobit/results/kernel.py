@@ -1,7 +1,7 @@
 """The results of a kernel probit."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from ..inference.kernel_errors import Sandwich
 from ..inference.plugin import Term
 from ..learners.kernel import KernelFit
 from ..learners.kernel_tuning import KernelTrial
+from ..report.saved.fields import Fields, Record
+from ..report.saved.kernels import read_kernel, write_kernel
 from .folds import OutOfFoldResults
 from .readings import Choices
 
@@ -18,6 +20,7 @@ class KernelProbitResults(OutOfFoldResults):
     """A fitted kernel probit. Whatever describes the estimation sample is out of fold."""
 
     _title = "Kernel Probit Results"
+    _saved_as = "kernel probit"
     _plug_in_errors = {"sandwich": "sandwich formula"}  # noqa: RUF012
 
     def __init__(
@@ -47,6 +50,14 @@ class KernelProbitResults(OutOfFoldResults):
 
     def __repr__(self) -> str:
         return self._describe(f"bandwidth {self._fit.basis.bandwidth:.3g}")
+
+    def _write_fit(self) -> Record:
+        return write_kernel(self._fit, self._trials)
+
+    @classmethod
+    def _read_fit(cls, model: Any, reading: Choices, fields: Fields, n_jobs: int) -> Self:
+        arrays = model.arrays
+        return cls(model, reading, *read_kernel(fields, arrays.data, arrays.has_rows, n_jobs))
 
     @property
     def _out_of_fold(self) -> Callable[[np.ndarray], np.ndarray]:

@@ -1,7 +1,7 @@
 """The results of a stacked probit."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from ..arguments import names_its_arguments
 from ..learners.folds import Fitted, Folds
 from ..learners.stacking import Blend, fit_stack
 from ..report.numbers import fixed
+from ..report.saved.fields import Fields, Record
+from ..report.saved.indices import read_blend, write_blend
 from .folds import RefittedResults
 from .readings import Choices
 
@@ -24,6 +26,7 @@ class StackedProbitResults(RefittedResults):
     """
 
     _title = "Stacked Probit Results"
+    _saved_as = "stacked probit"
 
     def __init__(
         self,
@@ -68,6 +71,25 @@ class StackedProbitResults(RefittedResults):
 
     def __repr__(self) -> str:
         return self._describe(f"{np.count_nonzero(self.weights)} of {len(self.weights)} learners")
+
+    def _write_fit(self) -> Record:
+        learners = [
+            {"name": name, "weight": weight, "oob_loss": loss}
+            for name, weight, loss in self._learners.itertuples()
+        ]
+        blend = write_blend(self._blend, self._arrays.columns)
+        return blend | {"learners": learners, "seed": self.seed}
+
+    @classmethod
+    def _read_fit(cls, model: Any, reading: Choices, fields: Fields, n_jobs: int) -> Self:
+        saved = fields.parts("learners")
+        learners = pd.DataFrame(
+            [(one.real("weight"), one.figure("oob_loss")) for one in saved],
+            pd.Index([one.text("name") for one in saved], name="learner"),
+            ["weight", "oob_loss"],
+        )
+        blend, seed = read_blend(fields, model.arrays.columns), fields.whole("seed", 0, np.inf)
+        return cls(model, reading, blend, learners, seed, n_jobs)
 
     @cached_property
     def _folds(self) -> Folds:

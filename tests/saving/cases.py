@@ -5,7 +5,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from rfprobit import CRTrees, RFProbit
+from rfprobit import BoostedProbit, CRTrees, KernelProbit, RFProbit, StackedProbit
+from rfprobit.learners.boosting import Problem, Recipe, boost
+from rfprobit.learners.smooth import Splines, fit_smooth
+from rfprobit.learners.stacking import Blend
 
 N_ROWS = 163  # a prime, which no other length in a file is likely to equal
 TERMS = "age + np.log(income) + region + grade + joined + center(age):standardize(income)"
@@ -44,6 +47,19 @@ def with_gaps(frame):
 DATA, NEW = with_gaps(survey()), with_gaps(survey(40, seed=1))
 COSTS = [[0, 1, 3], [1, 0, 1], [2, 1, 0]]
 
+
+def stack_of_every_part():
+    """A stack drops most of its learners, so this one is given a part of each type."""
+    model = StackedProbit.from_formula("works ~ age + region + joined", DATA, missing="keep")
+    res, data = model.fit(seed=1), model.arrays.data
+    _, splines, kernel = fit_smooth(data, "probit", 1)
+    lookup = splines.terms[0][0]
+    paired = Splines(splines.constant, [*splines.terms, [lookup, lookup]])
+    trees = boost(Problem(data, "probit", None, 1, 1), Recipe(), 5)
+    blend = Blend(0.1, [(0.4, paired), (0.4, kernel), (0.2, trees)])
+    return type(res)(model, res._reading, blend, res._learners, 1, 1, res._folds)
+
+
 FITS = {
     "probit": lambda: RFProbit.from_formula(
         f"works ~ {TERMS}", DATA, link="logit", event="no", weights="weight", groups="firm"
@@ -51,6 +67,13 @@ FITS = {
     "probit with gaps": lambda: RFProbit.from_formula(
         "works ~ age + region + grade + joined", DATA, missing="keep"
     ).fit(**FOREST),
+    "kernel probit": lambda: KernelProbit.from_formula(
+        "works ~ age + np.log(income) + region", DATA, groups="firm", weights="weight"
+    ).fit(bandwidth=[1, 2], penalty=0.1, rank=20, seed=1),
+    "boosted probit": lambda: BoostedProbit.from_formula(
+        "works ~ age + region + joined", DATA, missing="keep"
+    ).fit(n_trees=15, maxdepth=[1, 2], learning_rate=0.3, monotone={"age": 1}, seed=1),
+    "stacked probit": stack_of_every_part,
     "regression forest": lambda: CRTrees.from_formula(
         "wage ~ age + region", DATA, regressors="income"
     ).fit_forest(**FOREST),
@@ -97,7 +120,7 @@ WITHOUT_SAMPLE = """
     llf llnull prsquared rsquared rsquared_test oob_error oob_loss oob_cost pred_table() classes
     importance() get_margeff().summary_frame() get_margeff().summary() get_margeff().cov_params()
     tree(3) n_leaves nodes leaves sequence pruning_table() to_stata() tree_text() apply(NEW)
-    nobs_test leaf_table() leaf_table(1) cov_params(2) subtree(2).summary(detail=True)
+    start weights nobs_test leaf_table() leaf_table(1) cov_params(2) subtree(2).summary(detail=True)
     subtree(res.sequence.n_leaves[0]).leaves subtree(res.sequence.n_leaves[0]).to_stata()
 """
 

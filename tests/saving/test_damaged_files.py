@@ -11,8 +11,7 @@ import pytest
 from saving.cases import DATA, FITS, NEW, exactly, fitted
 from saving.files import repack, unpack
 
-from rfprobit import InputError
-from rfprobit.loading import load
+from rfprobit import InputError, load
 
 N_TRIALS = 30
 ODD_VALUES = [None, True, -1, 0, 1, 3, 2**31, 10**30, 0.5, {"$float": "nan"}, "", "date", [], {}]
@@ -60,7 +59,7 @@ def use(path, data):
     _ = (res.leaves, res.tree_text(), res.to_stata()) if hasattr(res, "nodes") else res.tuning
     if hasattr(res, "tree"):
         res.tree(0)
-    if data is not None:
+    if data is not None and not hasattr(res, "weights"):  # a stack would be fitted afresh
         res.predict()
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from rfprobit.loading import _KINDS, load
+from rfprobit.results.folds import RefittedResults
 
 FOLDER = Path(__file__).parent / "format1"
 FILES = sorted(FOLDER.glob("*.rfp"))
@@ -41,10 +42,11 @@ def test_it_predicts_and_prints_what_it_did(path):
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_it_knows_its_sample_and_draws_the_same_rows(path):
     res = load(path, read(FOLDER / "sample.csv"))
+    assert len(res.model.endog) == res.nobs
     if hasattr(res, "nodes"):
         sizes = res.leaves.filter(["n", "n_test"]).sum(axis=1)
         assert res.apply().value_counts().to_dict() == sizes.to_dict()
-    else:
+    elif not isinstance(res, RefittedResults):  # whose folds are fitted by this release
         losses = res._reading.target.losses(res._fitted, res.model.endog)
         seen = ~np.isnan(res._fitted[:, 0])
         found = np.average(losses[seen], weights=res._data.weights[seen])

@@ -15,8 +15,7 @@ import scipy.stats
 from saving.cases import exactly, survey
 from saving.files import repack, unpack
 
-from rfprobit import CRTrees, InputError
-from rfprobit.loading import load
+from rfprobit import CRTrees, InputError, load
 
 DATA = survey().assign(flag=lambda d: d.age > 40, small=lambda d: (d.age // 20).astype("int8"))
 NEW = DATA[::-3].assign(age=lambda d: (d.age + 45) / 2, income=lambda d: (d.income + 20) / 2)

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from saving.cases import DATA, FOREST, NEW, exactly, fitted
 
-from rfprobit import CRTrees, InputError, RFProbit
-from rfprobit.loading import load
+from rfprobit import CRTrees, InputError, RFProbit, load
 
 
 @pytest.mark.parametrize(

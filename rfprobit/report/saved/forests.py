@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from ...design import Column
+from ...engine.trees import Trees
 from ...learners.forest import Batch, Forest, Settings, allowed_columns
 from ...learners.pilot import Trial
 from ...learners.target import Target
 from .fields import Fields, Record
 from .targets import read_node_values
-from .trees import by_batch, read_trees, write_trees
+from .trees import read_trees, write_trees
 
 _TUNED = ("mtry", "minsize", "maxdepth", "maxnode")
 _FIXED = ("minleaf", "rsampling", "rsplitting", "max_bins", "seed")
@@ -40,14 +41,20 @@ def read_forest(
 ) -> tuple[Forest, list[Trial]]:
     trees = read_trees(fields.part("trees"), columns)
     n_nodes = sum(len(batch.nodes) for batch in trees)
-    values = by_batch(read_node_values(fields, target, n_nodes), trees)
     sums = fields.finite("outcome_counts", n_nodes, 2) if target.keeps_sums else np.empty((0, 1))
-    batches, n_trees = [], 0
-    for own, *by_node in zip(trees, by_batch(sums, trees), values, strict=True):
-        batches.append(Batch(slice(n_trees, n_trees := n_trees + own.n_trees), own, *by_node))
-    settings = _read_settings(fields.part("settings"), n_trees, len(columns))
+    batches = as_batches(trees, sums, read_node_values(fields, target, n_nodes))
+    settings = _read_settings(fields.part("settings"), batches[-1].span.stop, len(columns))
     trials = [_read_trial(one, settings, target) for one in fields.parts("trials")]
     return Forest(target, settings, batches, n_jobs), trials
+
+
+def as_batches(trees: Sequence[Trees], sums: np.ndarray, values: np.ndarray) -> list[Batch]:
+    """`values`, and `sums` unless it is empty, have an entry for each node of all `trees`."""
+    ends = np.cumsum([len(own.nodes) for own in trees[:-1]], dtype=int)
+    batches, n_trees = [], 0
+    for own, *by_node in zip(trees, np.split(sums, ends), np.split(values, ends), strict=True):
+        batches.append(Batch(slice(n_trees, n_trees := n_trees + own.n_trees), own, *by_node))
+    return batches
 
 
 def _read_settings(fields: Fields, n_trees: int, n_columns: int) -> Settings:

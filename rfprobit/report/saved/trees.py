@@ -54,11 +54,6 @@ def read_trees(fields: Fields, columns: Sequence[Column]) -> list[Trees]:
     return [batch(roots[first : last + 1]) for first, last in pairwise(first_trees)]
 
 
-def by_batch(values: np.ndarray, batches: Sequence[Trees]) -> list[np.ndarray]:
-    """An array with an entry for each node, cut into that of each batch."""
-    return np.split(values, np.cumsum([len(trees.nodes) for trees in batches[:-1]], dtype=int))
-
-
 def _words_by_column(columns: Sequence[Column]) -> np.ndarray:
     """The 64-bit words in which a split on each column marks its levels."""
     return np.array([c.nominal * -(-len(c.levels or ()) // 64) for c in columns], np.int64)

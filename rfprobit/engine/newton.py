@@ -69,7 +69,7 @@ class Steps(NamedTuple):
 class State(NamedTuple):
     """What lasts from one batch of trees to the next."""
 
-    index: np.ndarray
+    fitted: np.ndarray  # the index of each row
     # With no rows, each tree adds to the others. Otherwise trees take turns to replace one of
     # these parts of the index, and a node splits only if the evidence outweighs its prior.
     parts: np.ndarray
@@ -127,7 +127,7 @@ class Newton(NamedTuple):
         part, slopes, curvatures = _turn(state), scratch.floats[0], scratch.floats[1]
         steepness = curvature = 1e-300
         for row in range(len(self.y)):
-            _, slope, bend = _look_up(self.derivatives, self.y[row], state.index[row])
+            _, slope, bend = _look_up(self.derivatives, self.y[row], state.fitted[row])
             if len(state.parts):  # as if the old part were gone
                 slope += bend * state.parts[part, row]
             slopes[row], curvatures[row] = self.weights[row] * slope, self.weights[row] * bend
@@ -311,10 +311,10 @@ def _score_cuts(
 @inlined
 def _move(state: State, part: int, row: int, step: float) -> None:
     if len(state.parts):
-        state.index[row] -= state.parts[part, row]
+        state.fitted[row] -= state.parts[part, row]
         state.parts[part, row] = step
         step = state.parts[part, row]  # as it was rounded
-    state.index[row] += step
+    state.fitted[row] += step
 
 
 @inlined
@@ -339,7 +339,7 @@ def _move_the_rest(
 def _record_loss(criterion: Newton) -> None:
     state, loss, error = criterion.state, 0.0, 0.0
     for row in state.held_out:
-        y, index, weight = criterion.y[row], state.index[row], criterion.weights[row]
+        y, index, weight = criterion.y[row], state.fitted[row], criterion.weights[row]
         loss += weight * _look_up(criterion.derivatives, y, index)[0]
         error += weight * ((index > criterion.derivatives.median) != y)
     state.curve[state.n_grown[0], 0], state.curve[state.n_grown[0], 1] = loss, error

@@ -111,7 +111,7 @@ class Run:
         self.constant = problem.start(held_out) if offset is None else 0.0
         self.batches: list[Batch] = []
         self._state = State(
-            index=np.full(n_rows, self.constant) if offset is None else offset.copy(),
+            fitted=np.full(n_rows, self.constant) if offset is None else offset.copy(),
             parts=np.zeros((n_parts, n_rows), np.float32),
             uses=np.zeros((max(n_parts, 1), n_columns)),
             n_grown=np.zeros(1, np.int64),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.links import LINKS, Link, curve
+from ..engine.links import LINKS
 from ..engine.threads import in_order, serial_blas
 from .binary_choice import auto_target
 from .boosting import Problem, Recipe, backfit, boost, mean_of
@@ -17,6 +17,7 @@ from .forest import Forest, code_data, grow_forest
 from .smooth import fit_smooth
 from .stopping import best_of, cross_boost, honest_fits
 from .tuning import AUTO, Search, tune_and_grow
+from .weighing import Indices
 
 # The simplest comes first. The last learner is the splines plus the last part.
 LEARNERS = ("linear", "splines", "kernel", "forest", "backfitted trees", "boosted splines")
@@ -26,8 +27,6 @@ _PARTS_IN[-1, LEARNERS.index("splines")] = 1
 _MAX_BINS = 256
 _N_TREES, _N_FOLD_TREES = 200, 60
 _BOOSTER = Recipe(maxdepth=3)
-_EVENNESS = 5.0  # a penalty on unequal weights, as the learners are much alike
-_PRICE = 1.0  # in log-likelihood, of each learner but the simplest
 
 
 @dataclass(frozen=True)
@@ -54,20 +53,16 @@ def fit_stack(data: Data, link: str, seed: int, n_jobs: int) -> Stack:
     by_part = (Folds(folds, fits) for fits in zip(*by_fold, strict=True))
     indices = np.hstack(list(in_order(lambda part: part.predict(data.x), list(by_part), n_jobs)))
     indices, weights = indices @ _PARTS_IN.T, data.weights * evidence_share(data)
+    rows = Indices(np.column_stack([indices, np.ones(data.n_rows)]), data.y, weights, LINKS[link])
+    blends = [_blend(rows.weights_without(k), own) for k, own in zip(folds, by_fold, strict=True)]
+    params = rows.choose_weights()
+    losses = [np.average(LINKS[link].losses(z, data.y), weights=weights) for z in indices.T]
+    return Stack(_blend(params, whole), Folds(folds, blends), params[:-1], np.array(losses))
 
-    def combined(rows: np.ndarray, parts: Sequence[IndexFit]) -> tuple[Blend, np.ndarray]:
-        *found, constant = choose_weights(indices[rows], data.y[rows], weights[rows], LINKS[link])
-        on_parts = zip(np.array(found) @ _PARTS_IN, parts, strict=True)
-        return Blend(float(constant), [(float(w), fit) for w, fit in on_parts if w]), np.array(
-            found
-        )
 
-    blends = [
-        combined(other_rows(data, r), parts)[0] for r, parts in zip(folds, by_fold, strict=True)
-    ]
-    fit, found = combined(np.arange(data.n_rows), whole)
-    losses = [np.average(LINKS[link].losses(z, data.y), weights=data.weights) for z in indices.T]
-    return Stack(fit, Folds(folds, blends), found, np.array(losses))
+def _blend(params: np.ndarray, parts: Sequence[IndexFit]) -> Blend:
+    weighted = zip(params[:-1] @ _PARTS_IN, parts, strict=True)
+    return Blend(float(params[-1]), [(float(weight), fit) for weight, fit in weighted if weight])
 
 
 def fit_parts(
@@ -102,49 +97,3 @@ def _tuned_forest(data: Data, link: str, seed: int, n_jobs: int) -> Forest:
     choices = {"mtry": AUTO, "minsize": AUTO, "maxdepth": [None], "maxnode": [None]}
     search = Search(fixed | {"seed": seed}, choices, [auto_target(data, link)], isqrt(len(data.x)))
     return tune_and_grow(data, search, None, n_jobs, None)[0]
-
-
-def choose_weights(
-    indices: np.ndarray, y: np.ndarray, weights: np.ndarray, link: Link
-) -> np.ndarray:
-    """A weight for each column of `indices`, and a constant. Those that do not pay are dropped."""
-    n_learners = indices.shape[1]
-    features = np.column_stack([indices, np.ones(len(y))])
-
-    def fit(kept: list[int]) -> tuple[float, list[int], np.ndarray]:
-        params = np.zeros(n_learners + 1)
-        params[[*kept, -1]] = _maximise(features[:, [*kept, -1]], y, weights, link)
-        kept = [k for k in kept if params[k] > 0]
-        return (
-            weights @ link.losses(features @ params, y) + _PRICE * np.count_nonzero(kept),
-            kept,
-            params,
-        )
-
-    best = fit(list(range(n_learners)))
-    while len(best[1]) > 1:
-        fewer = min((fit([k for k in best[1] if k != out]) for out in best[1]), key=lambda f: f[0])
-        if fewer[0] > best[0]:
-            break
-        best = fewer
-    return best[2]
-
-
-def _maximise(features: np.ndarray, y: np.ndarray, weights: np.ndarray, link: Link) -> np.ndarray:
-    """Fisher scoring from equal weights, each step a least squares problem with bounds."""
-    from scipy.optimize import lsq_linear  # slow to import
-
-    n_learners = features.shape[1] - 1
-    params = even = np.append(np.full(n_learners, 1 / n_learners), 0.0)
-    # A weak pull on the weights' sum and on the constant keeps separated data finite.
-    penalty = np.diag(np.append(np.full(n_learners, _EVENNESS), 1.0))
-    penalty[:-1, :-1] -= (_EVENNESS - n_learners * 4) / n_learners
-    lowest = np.append(np.zeros(n_learners), -np.inf)
-    for _ in range(4):
-        at = curve(link, features @ params)
-        information = features.T @ (features * (weights * at.slope * at.gain)[:, None]) + penalty
-        score = (weights * at.gain * (y - at.mean)) @ features - penalty @ (params - even)
-        root = np.linalg.cholesky(information)
-        goal = root.T @ params + np.linalg.solve(root, score)
-        params = lsq_linear(root.T, goal, (lowest, np.inf), "bvls").x
-    return np.where(abs(params) > 1e-9, params, 0.0)

@@ -1,6 +1,6 @@
 """How often the default 95% intervals cover the true average effects.
 
-python tests/benchmarks/coverage.py [--reps 500] [--sizes 500 2000 10000]
+python tests/benchmarks/coverage.py [--model forest] [--reps 500] [--sizes 500 2000 10000]
 """
 
 import argparse
@@ -16,15 +16,17 @@ import pandas as pd
 import statsmodels.formula.api as smf
 from effect_designs import DESIGNS, FORMULA, draw, truth
 
-from rfprobit import RFProbit
+from rfprobit import BoostedProbit, RFProbit, StackedProbit
 
 EFFECTS = ["a", "d", "none"]
+MODELS = {"forest": RFProbit, "boosted": BoostedProbit, "stacked": StackedProbit}
 
 
-def replicate(name, n, n_trees, seed):
+def replicate(model, name, n, n_trees, seed):
     design = DESIGNS[name]
     data, options = draw(design, n, [n, seed])
-    res = RFProbit.from_formula(FORMULA, data, **options).fit(n_trees=n_trees, seed=seed, n_jobs=1)
+    size = {"n_trees": n_trees} if model == "forest" else {}
+    res = MODELS[model].from_formula(FORMULA, data, **options).fit(**size, seed=seed, n_jobs=1)
     contrast = res.get_margeff(variables="a", contrasts={"a": design.contrast}).summary_frame()
     frame = pd.concat(
         [res.get_margeff(variables=EFFECTS).summary_frame(), contrast.set_axis(["contrast"])]
@@ -37,11 +39,11 @@ def replicate(name, n, n_trees, seed):
 
 
 def rows(args):
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(args.workers) as pool:
         for name in (name for name in DESIGNS if args.only in name):
             true = truth(DESIGNS[name])
             for n in args.sizes:
-                job = partial(replicate, name, n, args.trees)
+                job = partial(replicate, args.model, name, n, args.trees)
                 seeds = range(args.first, args.first + args.reps)
                 found = pd.concat(pool.map(job, seeds, chunksize=5))
                 target = true[found.index]
@@ -69,6 +71,8 @@ def rows(args):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", choices=MODELS, default="forest")
+    parser.add_argument("--workers", type=int)
     parser.add_argument("--reps", type=int, default=500)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--sizes", type=int, nargs="+", default=[500, 2000, 10_000])

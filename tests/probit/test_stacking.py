@@ -11,7 +11,7 @@ from rfprobit.engine.interpolate import Lookup
 from rfprobit.engine.links import LINKS
 from rfprobit.learners.data import Data
 from rfprobit.learners.smooth import fit_smooth
-from rfprobit.learners.stacking import choose_weights
+from rfprobit.learners.weighing import Indices
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +80,7 @@ def test_weights_match_a_probit_where_no_bound_binds_and_drop_what_does_not_pay(
     rng = np.random.default_rng(5)
     z = rng.normal(size=(20_000, 4))
     y = 1.0 * (z @ [0.6, 0.4, -0.3, 0] + 0.2 > rng.normal(size=len(z)))
-    found = choose_weights(z, y, np.ones(len(y)), LINKS["probit"])
+    found = Indices(np.c_[z, np.ones(len(y))], y, np.ones(len(y)), LINKS["probit"]).choose_weights()
     expected = sm.Probit(y, np.c_[z[:, :2], np.ones(len(y))]).fit(disp=0).params
     assert found[[0, 1, 4]] == pytest.approx(expected, abs=0.002)
     assert found[2] == found[3] == 0

@@ -15,7 +15,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from rfprobit import CRTrees, InputError, KernelProbit, RFProbit
+from rfprobit import BoostedProbit, CRTrees, InputError, KernelProbit, RFProbit, StackedProbit
 
 DAY = pd.Timedelta(days=1)
 # Each makes a column from normal draws z and small counts k.
@@ -136,6 +136,8 @@ ESTIMATORS = [
     (CRTrees, ANY_OUTCOME, "fit_forest", forest_arguments),
     (CRTrees, ANY_OUTCOME, "fit", lambda rng: pick(rng, [{}, {"vcv": 2}, {"bootstraps": 3}])),
     (KernelProbit, BINARY, "fit", lambda rng: {"rank": 15}),
+    (BoostedProbit, BINARY, "fit", lambda rng: pick(rng, [{}, {"n_trees": 20, "maxdepth": 3}])),
+    (StackedProbit, BINARY, "fit", lambda rng: {}),
 ]
 
 
@@ -143,7 +145,7 @@ def check(seed):
     rng = np.random.default_rng(seed)
     kind, outcomes, method, arguments = ESTIMATORS[seed % len(ESTIMATORS)]
     frame = draw_frame(rng, outcomes)
-    if kind is KernelProbit:  # its distances need values whose differences a float can hold
+    if kind in (KernelProbit, StackedProbit):  # kernels need differences that a float can hold
         frame = frame.drop(columns=["huge", "subnormal"], errors="ignore")
     res = getattr(draw_model(rng, kind, frame), method)(**arguments(rng), seed=seed)
     # Once there is a fit, its own rows and its default reports cannot be refused.

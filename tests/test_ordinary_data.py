@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from rfprobit import CRTrees, InputError, KernelProbit, RFProbit
+from rfprobit import BoostedProbit, CRTrees, InputError, KernelProbit, RFProbit, StackedProbit
 
 FOREST = {"n_trees": 20, "mtry": 2, "minsize": 5, "seed": 1}
 FITS = {
     "probit": (RFProbit, lambda model: model.fit(**FOREST, penalty=1)),
     "kernel": (KernelProbit, lambda model: model.fit(bandwidth=2, penalty=1, rank=20, seed=1)),
+    "booster": (BoostedProbit, lambda model: model.fit(n_trees=10, maxdepth=2, seed=1)),
     "tree": (CRTrees, lambda model: model.fit(seed=1)),
     "forest": (CRTrees, lambda model: model.fit_forest(**FOREST)),
 }
@@ -136,7 +137,7 @@ REFUSED = {
 }
 
 
-@pytest.mark.parametrize("kind", [RFProbit, KernelProbit, CRTrees])
+@pytest.mark.parametrize("kind", [RFProbit, KernelProbit, BoostedProbit, StackedProbit, CRTrees])
 @pytest.mark.parametrize("message", REFUSED)
 def test_a_misread_file_is_refused_with_its_cause(kind, message):
     with pytest.raises(InputError, match=message):

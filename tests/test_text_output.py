@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 import stata_interpreter
 
-from rfprobit import CRTrees, KernelProbit, RFProbit
+from rfprobit import BoostedProbit, CRTrees, KernelProbit, RFProbit, StackedProbit
 from rfprobit.report import escape
 from rfprobit.report.tables import Summary, Table
 
@@ -47,6 +47,8 @@ def summaries(data):
         probit.summary(effects=False),
         probit.get_margeff(method="eyex", by=two).summary(alpha=0.0001),
         kernel.summary(),
+        BoostedProbit(two, x).fit(n_trees=20, maxdepth=2, seed=1).summary(),
+        StackedProbit(two, x).fit(seed=1).summary(),
         CRTrees(amount, x).fit_forest(**FOREST).summary(),
         CRTrees(three, x).fit_forest(**FOREST).summary(),
     ]

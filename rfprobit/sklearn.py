@@ -79,6 +79,7 @@ class _Adapter(BaseEstimator, ABC):
         state = settings.pop("random_state")
         is_seed = isinstance(state, int | np.integer)
         settings["seed"] = state if is_seed else check_random_state(state).randint(2**31 - 1)
+        settings["progress"] = False  # searches fit many times, often side by side
         self.results_ = self._fit(
             endog, X, options | {"weights": weights, "groups": groups}, settings
         )

@@ -8,6 +8,7 @@ Each case must end in a result or an InputError, and a NaN must have a reason. T
 import datetime
 import decimal
 import faulthandler
+import re
 import sys
 import traceback
 import warnings
@@ -145,8 +146,6 @@ def check(seed):
     rng = np.random.default_rng(seed)
     kind, outcomes, method, arguments = ESTIMATORS[seed % len(ESTIMATORS)]
     frame = draw_frame(rng, outcomes)
-    if kind in (KernelProbit, StackedProbit):  # kernels need differences that a float can hold
-        frame = frame.drop(columns=["huge", "subnormal"], errors="ignore")
     res = getattr(draw_model(rng, kind, frame), method)(**arguments(rng), seed=seed)
     # Once there is a fit, its own rows and its default reports cannot be refused.
     try:
@@ -179,7 +178,7 @@ def check_effects(effects):
 def check_options_of_effects(rng, res, name):
     options = [{"at": "mean"}, {"at": "median"}, {"method": "eyex"}, {"by": name}, {"trim": 0.1}]
     grid = res.partial_dependence(name, grid=3)
-    assert grid.notna().all(axis=None) or "not identified" in grid.attrs["note"]
+    assert grid.notna().all(axis=None) or re.search("not identified|NaN:", grid.attrs["note"])
     check_effects(res.get_margeff(**pick(rng, [*options, {"debias": False}])))
 
 

@@ -136,6 +136,16 @@ def test_an_effect_averages_over_the_rows_that_have_its_variable(survey):
     assert_allclose(res.get_margeff(at="median", variables="d").params, 2, atol=0.7)
 
 
+def test_a_plug_in_is_the_forests_own_change_on_those_rows(survey):
+    frame, res = survey
+    seen = frame.dropna(subset="d")
+    change = res.predict(seen.assign(d=1)) - res.predict(seen.assign(d=0))
+    effects = res.get_margeff(variables=["d", "x"], debias=False)
+    assert effects.params["d"] == pytest.approx(change.mean())
+    assert effects.details.nobs.tolist() == [len(seen), frame.x.count()]
+    assert effects.params["x"] > 0.5 and (effects.bse < 0.2).all()
+
+
 def test_partial_dependence_is_over_those_rows_too(survey):
     frame, res = survey
     seen = frame.dropna(subset="x")

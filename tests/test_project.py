@@ -8,6 +8,8 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     "errors",
     "arguments",
+    "limits",
+    "progress",
     "engine",
     "design",
     "learners",
@@ -33,7 +35,7 @@ def imported_layers(path):
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_run_one_way(layer):
-    paths = [*ROOT.glob(f"rfprobit/{layer}/*.py"), *ROOT.glob(f"rfprobit/{layer}.py")]
+    paths = [*ROOT.glob(f"rfprobit/{layer}/**/*.py"), *ROOT.glob(f"rfprobit/{layer}.py")]
     assert paths
     assert {name for path in paths for name in imported_layers(path)} <= {
         *LAYERS[: LAYERS.index(layer)],

@@ -192,6 +192,9 @@ def _align_events(columns: dict[str, ModelColumn], method: str) -> list[str]:
     if not binary:
         return []
     lead = next((column for column in binary if column.outcome == outcome), binary[0])
+    # Bare effects have no rows to go by, but another column of the same event may.
+    same = [c for c in binary if (c.outcome, c.event) == (lead.outcome, lead.event)]
+    lead = next((column for column in same if column.happened is not None), lead)
     opposed = [title for title, column in columns.items() if column.opposes(lead)]
     if opposed and method.startswith("ey"):
         raise InputError(

@@ -52,7 +52,8 @@ def of_results(results: Any, request: Request) -> ModelColumn:
     column = replace(column, statistics=column.statistics | fit | {"Fit": results._held_out[1]})
     if len(classes or ()) != 2:
         return column
-    happened = pd.Series(results.model.endog == 1, results.model.arrays.sample.index)
+    arrays = results.model.arrays
+    happened = pd.Series(results.model.endog == 1, arrays.sample.index) if arrays.has_rows else None
     return replace(column, event=spelt(classes[1]), happened=happened)
 
 

@@ -6,9 +6,9 @@ import copy
 import unicodedata
 from typing import Any, Self
 
+import cloudpickle
 import numpy as np
 import patsy.builtins
-from numba import cloudpickle
 
 from ..errors import InputError
 from .stateful import Stateful

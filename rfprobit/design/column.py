@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..limits import MAX_LEVELS
 from .table import listed
 from .text import look
 from .values import (
@@ -24,7 +25,6 @@ from .values import (
     kind_of,
 )
 
-MAX_LEVELS = 10_000
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _DAY = 86_400 * 10**9
 

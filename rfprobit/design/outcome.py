@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .column import MAX_LEVELS, positions
+from ..limits import MAX_LEVELS
+from .column import positions
 from .expression import Expression
 from .table import Table, by_name, has_names, listed, vector
 from .text import interpret

@@ -51,7 +51,7 @@ def select(subset: Any, table: Table) -> np.ndarray:
         str(getattr(labels, "dtype", "")) == "Boolean"
     ):
         return as_floats(tidy(aligned(labels, table, "subset"), "subset")) == 1
-    labels = pd.Index(labels)
+    labels = labels if isinstance(labels, pd.Index) else pd.Index(labels)
     index = (
         table.index if labels.nlevels == table.index.nlevels else table.index.get_level_values(0)
     )

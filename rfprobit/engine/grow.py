@@ -29,7 +29,10 @@ from .split import (
     mark_right_levels,
     partition,
 )
+from .threads import interruptibly
 from .trees import ANY_VALUE, NODE, Trees
+
+_LONG_TREE = 1_000_000  # rows times drawn columns times sums
 
 
 class Grower:
@@ -50,7 +53,9 @@ class Grower:
         """A tree for each seed, on the samples in the rows of `counts`; and the nodes' sums."""
         if self._room.n_trees < (n_trees := len(seeds)):
             self._make_room(n_trees)
-        n_words = _grow_trees(*self._given, counts, seeds, self._work, self._room, self._sums)
+        given = *self._given, counts, seeds, self._work, self._room, self._sums
+        is_long = counts.shape[1] * self._given[2].mtry * self._layout.n_sums > _LONG_TREE
+        n_words = interruptibly(_grow_trees, *given) if is_long else _grow_trees(*given)
         n_nodes = self._room.roots[n_trees]
         used = (n_trees + 1, n_nodes, n_words, n_nodes, n_nodes)
         trees = Trees(*(array[:size].copy() for array, size in zip(self._room, used, strict=True)))

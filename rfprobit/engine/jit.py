@@ -11,8 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import overload, register_jitable
+
+from ..progress import say
 
 Compiled = Callable[..., Any]
 
@@ -27,6 +30,26 @@ class _EngineCache(FunctionCache):
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         return (*super()._index_key(sig, codegen), _SOURCE_DIGEST, numba.config.BOUNDSCHECK)
+
+
+class _CompileNotice(event.Listener):
+    """numba announces a compilation only when its cache has nothing to offer."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if not self.given and module.startswith(__package__):
+            self.given = say(
+                "rfprobit is compiling its engine. That takes some seconds for each kind of model, "
+                "and is kept for later sessions."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: Callable[..., Any]) -> Compiled:

@@ -4,14 +4,16 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from ..progress import as_one_call, counted, stop_if_given_up
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -56,7 +58,7 @@ def as_a_worker() -> Iterator[None]:
     """Within this, the default is one thread, as other workers are using the other cores."""
     token = _is_worker.set(True)
     try:
-        with serial_blas():
+        with serial_blas(), as_one_call(False):
             yield
     finally:
         _is_worker.reset(token)
@@ -73,31 +75,61 @@ def threads_worth(n_jobs: int, nanoseconds: float) -> int:
     return max(1, min(n_jobs, int(nanoseconds // _LEAST_NANOSECONDS)))
 
 
+def awaited(future: Future[Result]) -> Result:
+    """In short waits: on Windows, or once polars is imported, Ctrl-C does not end a wait."""
+    while not future.done():
+        wait([future], 0.1)
+    return future.result()
+
+
+def interruptibly(work: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a long kernel from another thread, as this one could not answer Ctrl-C during it."""
+    if threading.current_thread() is not threading.main_thread():
+        return work(*arguments)
+    pool = ThreadPoolExecutor(1)
+    try:
+        return awaited(pool.submit(copy_context().run, work, *arguments))
+    finally:
+        pool.shutdown(wait=False)
+
+
 def in_order(
+    work: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int, label: str = ""
+) -> Iterator[Result]:
+    """`map(work, tasks)` on threads, with a progress bar if it has a label and takes long."""
+
+    def run(task: Task) -> Result:
+        stop_if_given_up()
+        return work(task)
+
+    results = map(run, tasks) if n_jobs == 1 or len(tasks) <= 1 else _on_threads(run, tasks, n_jobs)
+    return counted(results, label, len(tasks)) if label else results
+
+
+def _on_threads(
     work: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int
 ) -> Iterator[Result]:
-    """`map(work, tasks)` on threads, running only a few tasks ahead of the consumer.
+    """Runs only a few tasks ahead of the consumer.
 
     Each call has its own pool, because a pool kept between calls would hang in a forked child.
     """
-    if n_jobs == 1 or len(tasks) <= 1:
-        yield from map(work, tasks)
-        return
     # A thread takes a while to start, so for a short list the caller is one of the workers.
     helps = len(tasks) <= 3 * n_jobs
     pool = ThreadPoolExecutor(n_jobs - helps)
     running: deque[Future[Result]] = deque()
     try:
         for task in tasks:
-            running.append(pool.submit(work, task))
+            running.append(pool.submit(copy_context().run, work, task))
             if len(running) > 3 * n_jobs:
-                yield running.popleft().result()
+                yield awaited(running[0])
+                running.popleft()
         for k in reversed(range(len(tasks) * helps)):
             if running[k].cancel():
                 running[k] = Future()
                 running[k].set_result(work(tasks[k]))
         while running:
-            yield running.popleft().result()
+            yield awaited(running[0])
+            running.popleft()
     finally:
         # After Ctrl-C, return at once and let the tasks under way end by themselves.
         pool.shutdown(wait=not running, cancel_futures=True)

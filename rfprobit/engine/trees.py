@@ -19,7 +19,6 @@ NODE = np.dtype(
     align=True,
 )
 ANY_VALUE = float(np.finfo(float).max)  # the threshold that parts missing values from all others
-MAX_COLUMNS = 2**16 - 1
 
 
 class Trees(NamedTuple):

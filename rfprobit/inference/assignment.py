@@ -14,11 +14,11 @@ import numpy as np
 from ..engine.coding import without_columns
 from ..engine.links import LINKS, curve
 from ..engine.walk import find_leaves
-from ..learners.data import Data
+from ..learners.data import Data, design_effect
 from ..learners.forest import Settings, code_data, grow_forest
 from ..learners.regression import Regression
 from .dictionary import FREE, Dictionary, standardiser
-from .smoother import Prior, Terms, design_effect, fit_glm
+from .smoother import Prior, Terms, fit_glm
 
 DETERMINED = 0.002  # the share of a variable's variance that the others must leave free
 _UNDERSMOOTHING = 0.2  # the share that is kept of the penalties that would predict best

@@ -51,7 +51,9 @@ class Debiaser:
 
     def estimate(self, causes: Sequence[Cause], population: Population) -> Estimates:
         n_jobs = threads_worth(self.n_jobs, 200 * self.data.n_rows * len(causes))
-        found = list(in_order(lambda cause: self._effects(cause, population), causes, n_jobs))
+        found = list(
+            in_order(lambda cause: self._effects(cause, population), causes, n_jobs, "Effects")
+        )
         effects = [effect for of_cause in found for effect in of_cause]
         values = np.array([effect.value for effect in effects])
         influence = np.empty((len(effects), self.data.n_units))

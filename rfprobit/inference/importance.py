@@ -64,7 +64,7 @@ def permutation_importance(
         )
 
     by_tree, by_part, weights = zip(
-        *forest.map_leaves(increases, data, True, len(variables)), strict=True
+        *forest.map_leaves(increases, data, True, len(variables), "Importance"), strict=True
     )
     mean, se = _over_trees(np.vstack(by_tree))
     shares = np.sum(weights, axis=0) / (total := np.sum(weights) or np.nan)
@@ -123,4 +123,4 @@ def importance_of_predictions(
         by_unit = np.bincount(data.units, data.weights * (rises - mean)) / data.n_rows
         return mean, float(np.sqrt(by_unit @ by_unit * data.n_units / (data.n_units - 1)))
 
-    return Importance(*np.transpose(list(in_order(rise, variables, n_jobs))))
+    return Importance(*np.transpose(list(in_order(rise, variables, n_jobs, "Importance"))))

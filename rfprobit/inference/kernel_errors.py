@@ -42,7 +42,7 @@ class Sandwich:
         basis = self._fit.basis
         parts = (basis.features(x[:, rows]) for rows in basis.chunks(x.shape[1]))
         variances = [np.einsum("ik,ik->i", part @ self._covariance, part) for part in parts]
-        return np.concatenate([np.empty(0), *variances])[:, None]
+        return np.concatenate([np.empty(0), *variances]).clip(min=0)[:, None]
 
     def effects_covariance(
         self, x: np.ndarray, terms: Sequence[Term], n_effects: int

@@ -29,17 +29,20 @@ def plug_in(
 ) -> Estimates:
     """Effects averaged over `rows`: the sample, or a single point.
 
-    Their covariance adds the variation of the rows to that of the fit.
+    A variable's effects leave out the rows where it is missing. The covariance adds the variation
+    of the rows to that of the fit.
     """
-    shares = np.array(
-        [rows.weights * mask / (rows.weights @ mask) for mask in population.subgroups]
-    )
-    width = len(shares) * len(responses)
-    values, influence, terms = [], [], []
-    for k, comparison in enumerate(c for cause in causes for c in cause.comparisons):
+    width = len(population.subgroups) * len(responses)
+    values, influence, terms, n_rows = [], [], [], []
+    comparisons = [(cause, comparison) for cause in causes for comparison in cause.comparisons]
+    for k, (cause, comparison) in enumerate(comparisons):
+        observed = ~np.isnan(cause.values)
+        masks = np.array(population.subgroups) & observed
+        shares = masks * rows.weights / (masks @ rows.weights)[:, None]
+        n_rows += masks.sum(axis=1).repeat(len(responses)).tolist()
         by_row = np.zeros((rows.n_rows, len(responses)))
         for setting in comparison:
-            columns, factor = setting.columns(), np.reshape(setting.factor, (-1, 1))
+            columns, factor = setting.columns(), np.where(observed, setting.factor, 0.0)[:, None]
             means, slopes = _means(predictions.under(columns), responses, population.log)
             by_row += factor * means
             terms.append(
@@ -52,12 +55,9 @@ def plug_in(
                 values.append(share @ effects)
                 influence.append(np.bincount(rows.units, share * (effects - values[-1])))
     covariance = fit_covariance(terms, len(values)) + np.array(influence) @ np.transpose(influence)
-    n_rows = np.resize(
-        np.repeat([mask.sum() for mask in population.subgroups], len(responses)), len(values)
-    )
-    return Estimates(
-        np.array(values), covariance, np.full(len(values), np.nan), [""] * len(values), n_rows
-    )
+    problems = ["" if count else "never observed" for count in n_rows]
+    overlap = np.full(len(values), np.nan)
+    return Estimates(np.array(values), covariance, overlap, problems, np.array(n_rows))
 
 
 def _means(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.links import Family, Link, curve
-from ..learners.data import Data
+from ..learners.data import Data, design_effect
 from .dictionary import FREE, chunks, gram
 
 _FREE_VARIANCE = 25.0  # on standardised terms; it only keeps separated data finite
@@ -48,13 +48,6 @@ class Terms:
             for rows in chunks(len(self._last))
         )
         return np.concatenate([np.einsum("ik,ik->i", part @ middle, part) for part in parts])
-
-
-def design_effect(data: Data, residuals: np.ndarray) -> float:
-    """How many times noisier a weighted, clustered mean is than one of independent rows."""
-    weighted = data.weights * residuals
-    plain = weighted @ residuals
-    return max(1.0, np.sum(np.bincount(data.units, weighted) ** 2) / plain) if plain > 0 else 1.0
 
 
 class Prior:

@@ -13,6 +13,7 @@ from ..engine.resample import tree_seeds
 from ..engine.split import UNLIMITED, Rules
 from ..engine.threads import spans
 from ..engine.walk import find_leaves
+from ..progress import counted, stop_if_given_up
 from .data import Data
 from .folds import constant_index, evidence_share, index_variance, other_rows
 from .forest import Batch, allowed_columns, code_data, summed_outputs
@@ -141,7 +142,9 @@ class Run:
 
     def grow(self, n_trees: int) -> list[Batch]:
         first, n_batches = self.n_grown, len(self.batches)
-        for part in spans(n_trees, -(-n_trees // self.trees_at_once)):
+        parts = spans(n_trees, -(-n_trees // self.trees_at_once))
+        for part in counted(parts, "Trees", len(parts)):
+            stop_if_given_up()
             span, counts = slice(first + part.start, first + part.stop), self._included
             if self._sampler is not None:
                 counts = counts * self._sampler.counts(self._seeds.sample[span])

@@ -16,9 +16,11 @@ from ..engine.grow import Grower
 from ..engine.outputs import add_outputs
 from ..engine.resample import TreeSeeds, tree_seeds
 from ..engine.split import UNLIMITED, Rules
-from ..engine.threads import in_order, spans, threads_worth
+from ..engine.threads import awaited, in_order, spans, threads_worth
 from ..engine.trees import Trees
 from ..engine.walk import Plain, find_leaves
+from ..limits import require_memory
+from ..progress import counted
 from .data import Data
 from .target import Target
 
@@ -106,16 +108,29 @@ def grow_forest(
     settings: Settings,
     n_jobs: int,
     executor: Executor | None = None,
+    label: str = "Trees",
 ) -> "Forest":
     tasks = batch_spans(settings.n_trees, data.n_rows)
     if executor is None:
-        batches = list(in_order(_batch_grower(data, coded, target, settings), tasks, n_jobs))
+        batches: list[Batch] = []
+        for batch in in_order(_batch_grower(data, coded, target, settings), tasks, n_jobs, label):
+            if not batches:
+                _check_memory(batch, settings.n_trees)
+            batches.append(batch)
     else:  # one task for each worker, so that the data travel once
         job = shared(executor, _Job(data, target, settings))
         parts = [tasks[part] for part in spans(len(tasks), worker_count(executor))]
         futures = [executor.submit(_Job.grow, job, part) for part in parts]
-        batches = [batch for future in futures for batch in deepcopy(future.result())]
+        done = counted(map(awaited, futures), label, len(futures))
+        batches = [batch for part in done for batch in deepcopy(part)]
     return Forest(target, settings, batches, n_jobs)
+
+
+def _check_memory(first: Batch, n_trees: int) -> None:
+    """The size of a tree is known only once some have grown."""
+    size = sum(array.nbytes for array in (*first.trees, first.sums, first.values))
+    advice = "Use fewer trees, or a larger minsize."
+    require_memory(size * n_trees / first.trees.n_trees, f"A forest of {n_trees:,} trees", advice)
 
 
 @dataclass(frozen=True)
@@ -195,6 +210,7 @@ class Forest:
         data: Data,
         out_of_bag: bool,
         passes: float = 1,
+        label: str = "Out-of-bag values",
     ) -> Iterator[Result]:
         """`work` on each batch and the rows' leaves in it, on threads."""
 
@@ -202,7 +218,7 @@ class Forest:
             counts = self.counts(data, batch.span) if out_of_bag else None
             return work(batch, find_leaves(batch.trees, data.x, slice(0, data.n_rows), counts))
 
-        return in_order(run, self.batches, self.threads_for(data.n_rows, passes))
+        return in_order(run, self.batches, self.threads_for(data.n_rows, passes), label)
 
     def counts(self, data: Data, trees: slice) -> np.ndarray:
         """How often each of those trees draws each row."""
@@ -216,7 +232,7 @@ class Forest:
             self.settings.n_trees,
             replace(self, settings=replace(self.settings, n_trees=n_trees)),
         )
-        list(in_order(partial(work, longer), self.batches, self.n_jobs))
+        list(in_order(partial(work, longer), self.batches, self.n_jobs, "Standard errors"))
         if n_trees > fitted:
             coded = code_data(data, self.settings.max_bins, self.n_jobs)
             grow = _batch_grower(data, coded, self.target, longer.settings)
@@ -224,7 +240,7 @@ class Forest:
                 slice(fitted + s.start, fitted + s.stop)
                 for s in batch_spans(n_trees - fitted, data.n_rows)
             ]
-            list(in_order(lambda span: work(longer, grow(span)), more, self.n_jobs))
+            list(in_order(lambda span: work(longer, grow(span)), more, self.n_jobs, "More trees"))
 
     def threads_for(self, n_rows: int, passes: float = 1) -> int:
         """The threads worth using on work as long as that many walks of the rows."""
@@ -248,7 +264,7 @@ def summed_outputs(
 
     n_threads = threads_worth(n_jobs, _WALK_NANOSECONDS * n_trees * n_rows)
     n_rounds = -(-n_rows // (n_threads * _MAX_SPAN_ROWS))
-    list(in_order(add, spans(n_rows, n_rounds * n_threads), n_threads))
+    list(in_order(add, spans(n_rows, n_rounds * n_threads), n_threads, "Predictions"))
     return sums
 
 

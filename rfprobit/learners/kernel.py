@@ -14,6 +14,7 @@ import numpy as np
 
 from ..engine.links import Link, curve
 from ..engine.threads import in_order, spans, threads_worth
+from ..limits import require_memory
 from .data import Data
 
 N_FOLDS = 10
@@ -127,6 +128,7 @@ class KernelProblem:
 
     def __init__(self, data: Data, link: Link, rank: int, seed: int, n_jobs: int) -> None:
         self._data, self._link, self._seed, self._n_jobs = data, link, seed, n_jobs
+        require_memory(8.0 * rank * data.n_rows, f"A kernel of rank {rank:,}", "Lower the rank.")
         self.n_scarce = int(min(data.y.sum(), data.n_rows - data.y.sum()))
         rng = np.random.default_rng(seed)
         self._scale = np.array([_spread(values) for values in data.x])
@@ -179,7 +181,7 @@ class KernelProblem:
                     return moved
             return self._maximise(rest, ridge, params, 1)[0]
 
-        fold_params = np.array(list(in_order(without, range(len(folds)), self._threads)))
+        fold_params = np.array(list(in_order(without, range(len(folds)), self._threads, "Tuning")))
         loss = sum(map(self._loss, folds, fold_params)) / self._data.n_rows
         return KernelFit(
             basis,

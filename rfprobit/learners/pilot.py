@@ -64,7 +64,7 @@ def run_pilot(
         # Which nodes fit in a budget depends on the other limits, so it is applied afterwards.
         maxnode=limits.maxnode[0] if all(len(values) == 1 for values in limits) else None,
     )
-    pilot = grow_forest(data, coded, target, deepest, n_jobs)
+    pilot = grow_forest(data, coded, target, deepest, n_jobs, label="Tuning")
     stops = list(product(*limits))
     bounds = np.array([[_as_limit(limit) for limit in stop] for stop in stops])
     n_wanted = settings.n_trees / deepest.n_trees
@@ -109,7 +109,7 @@ def _losses(
         np.add(stopping_nodes(batch.trees, bounds), start, out=stops[nodes])
         np.add(found, start * (found != IN_BAG), out=leaves[batch.span], casting="unsafe")
 
-    list(pilot.map_leaves(join, data, out_of_bag, passes=1.5))
+    list(pilot.map_leaves(join, data, out_of_bag, 1.5, "Tuning"))
     score, weights = pilot.target.loss_score(data), data.weights
     predictor = score.predictor(values.reshape(len(values), -1), Plain(data.x))
 

@@ -49,7 +49,7 @@ def by_cross_validation(data: Data, grow: Grow, n_folds: int, seed: int, n_jobs:
         _ = tree.strengths  # while on this thread
         return tree
 
-    trees = in_order(grow_without, range(-1, n_folds), n_jobs)
+    trees = in_order(grow_without, range(-1, n_folds), n_jobs, "Folds")
     whole = next(trees)
     # Each subtree stands for the middle of the range of alphas over which it is the best.
     alpha = whole.sequence.alpha
@@ -69,7 +69,9 @@ def by_bootstrap(data: Data, grow: Grow, n_samples: int, seed: int, n_jobs: int)
         tree = grow(data.sampler(1.0).counts(seed)[0])
         return tree.node_losses(everyone)[tree.trees.is_leaf].sum() / data.n_rows
 
-    risks = list(in_order(risk, list(tree_seeds(seed, n_samples).sample[:, None]), n_jobs))
+    risks = list(
+        in_order(risk, list(tree_seeds(seed, n_samples).sample[:, None]), n_jobs, "Resamples")
+    )
     whole = grow(np.ones(data.n_rows, np.uint8))
     ones = np.ones(len(whole.sequence.alpha))
     return Assessment(whole, ones * np.nan, ones * np.std(risks, ddof=1))

@@ -84,7 +84,7 @@ def fit_parts(
             backfit(Problem(rows, link, _MAX_BINS, seed, 1)),
         ]
 
-    whole, *by_fold = in_order(without, [None, *folds], n_jobs)
+    whole, *by_fold = in_order(without, [None, *folds], n_jobs, "Folds")
     start, *starts = (parts[LEARNERS.index("splines")].index(data.x) for parts in (whole, *by_fold))
     problem = Problem(data, link, _MAX_BINS, seed, n_jobs)
     trials = [cross_boost(problem, _BOOSTER, folds, None, starts)]

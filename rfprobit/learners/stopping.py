@@ -53,7 +53,7 @@ def cross_boost(
     while n_grown < n_wanted:
         n_more = min(n_wanted - n_grown, runs[0].trees_at_once)
         n_jobs = threads_worth(problem.n_jobs, 10 * n_more * data.x.size)
-        list(in_order(methodcaller("grow", n_more), runs, n_jobs))
+        list(in_order(methodcaller("grow", n_more), runs, n_jobs, f"Round {n_grown}"))
         curves, fits = np.array([run.curve for run in runs]), [run.fit for run in runs]
         trial = Trial(recipe, curves, fits, n_trees is not None)
         n_grown, best = n_grown + n_more, trial.best_round()[1]

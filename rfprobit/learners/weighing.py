@@ -43,7 +43,8 @@ class Indices(NamedTuple):
         Their learners were fitted on this fold, so its luck is in their likelihood as theirs is in
         its own. Taking off its own score cancels that, to first order.
         """
-        others = Indices(*(np.delete(part, fold, axis=0) for part in self[:3]), self.link)
+        rest = np.delete(np.arange(len(self.y)), fold)
+        others = Indices(self.features[rest], self.y[rest], self.weights[rest], self.link)
         features = self.features[fold]
         index = features @ others._maximise_all()
         at, near = curve(self.link, index), index[:, None] + [-_REACH, _REACH]

@@ -5,17 +5,20 @@ from typing import Any
 import numpy as np
 
 from ..design import Sample
-from ..engine.trees import MAX_COLUMNS
 from ..errors import InputError
+from ..limits import MAX_COLUMNS, MAX_ROWS
 from ..results.arrays import Arrays
 
 
 class Model:
     def _hold(self, sample: Sample, weights: Any) -> None:
-        if len(sample.x) > MAX_COLUMNS:
-            raise InputError(
-                f"The model has {len(sample.x):,} variables, and may have {MAX_COLUMNS:,}."
-            )
+        for size, most, name in zip(
+            sample.x.shape, (MAX_COLUMNS, MAX_ROWS), ("variables", "rows"), strict=True
+        ):
+            if size > most:
+                raise InputError(
+                    f"The model has {size:,} {name}, and may have {most:,}. Use fewer."
+                )
         self.arrays = Arrays(sample, weights if isinstance(weights, str) else None)
         if self.arrays.data.n_units < 2:
             unit = "row" if sample.groups is None else "cluster in groups"

@@ -10,13 +10,13 @@ from ..arguments import names_its_arguments
 from ..learners.binary_choice import Index
 from ..learners.boosting import Problem, Recipe, boost
 from ..learners.stopping import Search, validate
+from ..limits import MAX_BOOSTED_LEAVES, MAX_TREES
+from ..progress import long_call
 from ..results.boosted import BoostedProbitResults
 from ..results.readings import Choices
 from .binary import BinaryChoiceModel
-from .forest_arguments import MAX_TREES, OptionalTunable, optional_whole, thread_count
+from .forest_arguments import OptionalTunable, optional_whole, thread_count
 from .monotone import checked_monotone, column_signs
-
-MAX_LEAVES = 1024
 
 
 class BoostedProbit(BinaryChoiceModel):
@@ -26,6 +26,7 @@ class BoostedProbit(BinaryChoiceModel):
     """
 
     @names_its_arguments
+    @long_call
     def fit(
         self,
         *,
@@ -42,6 +43,7 @@ class BoostedProbit(BinaryChoiceModel):
         monotone: Mapping[str, int] | None = None,
         seed: int | None = None,
         n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> BoostedProbitResults:
         """Boost, choosing whatever is "auto" or a list by five-fold log loss.
 
@@ -72,6 +74,9 @@ class BoostedProbit(BinaryChoiceModel):
             The same seed gives the same result on any number of threads. None draws one.
         n_jobs : int or None
             The number of threads, which the folds share. None uses every core.
+        progress : bool or None
+            None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
+            remember it.
         """
         seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)
         monotone, auto_depth = checked_monotone(monotone), arguments.is_auto(maxdepth)
@@ -114,7 +119,11 @@ class BoostedProbit(BinaryChoiceModel):
 
 
 def _maxnode(value: Any) -> int | None:
-    return None if value is None else arguments.whole("maxnode", value, 2, MAX_LEAVES, " or None")
+    return (
+        None
+        if value is None
+        else arguments.whole("maxnode", value, 2, MAX_BOOSTED_LEAVES, " or None")
+    )
 
 
 def _penalty(value: Any) -> float:

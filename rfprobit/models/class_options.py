@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-
-MAX_CLASSES = 1000
+from ..limits import MAX_CLASSES
 
 
 def checked_priors(priors: Any, classes: Sequence[Any]) -> np.ndarray | None:

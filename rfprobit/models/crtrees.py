@@ -19,6 +19,7 @@ from ..learners.forest import code_data
 from ..learners.regression import Regression
 from ..learners.target import Target
 from ..learners.tuning import tune_and_grow
+from ..progress import long_call
 from ..results.classification_tree import ClassificationTreeResults
 from ..results.crforest import ClassificationForestResults, RegressionForestResults
 from ..results.readings import Classes, Numbers, Reading
@@ -152,6 +153,7 @@ class CRTrees(Model):
             self._target = target.on_rows(data, np.arange(data.n_rows))
 
     @names_its_arguments
+    @long_call
     def fit(
         self,
         lssize: float | None = None,
@@ -163,6 +165,7 @@ class CRTrees(Model):
         *,
         minleaf: int = 1,
         n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> RegressionTreeResults | ClassificationTreeResults:
         """Grow one tree, prune it by weakest link, and choose the honest subtree.
 
@@ -188,6 +191,9 @@ class CRTrees(Model):
             The fewest rows in a leaf; never fewer than one more than the leaf's coefficients.
         n_jobs : int or None
             The number of threads. None uses every core.
+        progress : bool or None
+            None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
+            remember it.
         """
         data, n_jobs = self.arrays.data, thread_count(n_jobs)
         methods = {"lssize": lssize, "vcv": vcv, "bootstraps": bootstraps}
@@ -217,6 +223,7 @@ class CRTrees(Model):
         return results(self, reading, assessment, assessment.choose(rule), settings, n_jobs)
 
     @names_its_arguments
+    @long_call
     def fit_forest(
         self,
         *,
@@ -233,6 +240,7 @@ class CRTrees(Model):
         seed: int | None = None,
         n_jobs: int | None = None,
         executor: Executor | None = None,
+        progress: bool | None = None,
     ) -> RegressionForestResults | ClassificationForestResults:
         """Tune and grow a random forest, by out-of-bag squared error or Brier score.
 

@@ -9,8 +9,8 @@ from ..engine.threads import usable_cores
 from ..learners.forest import allowed_columns
 from ..learners.target import Target
 from ..learners.tuning import AUTO, Search
+from ..limits import MAX_TREES
 
-MAX_TREES = 1_000_000
 Tunable = int | Sequence[int] | str
 OptionalTunable = int | Sequence[int | None] | str | None
 

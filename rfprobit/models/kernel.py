@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..learners.binary_choice import Index
 from ..learners.kernel import KernelProblem
 from ..learners.kernel_tuning import learn_relevance, tune_kernel
+from ..progress import long_call
 from ..results.kernel import KernelProbitResults
 from ..results.readings import Choices
 from .binary import BinaryChoiceModel
@@ -27,6 +28,7 @@ class KernelProbit(BinaryChoiceModel):
     """
 
     @names_its_arguments
+    @long_call
     def fit(
         self,
         *,
@@ -36,6 +38,7 @@ class KernelProbit(BinaryChoiceModel):
         rank: int = 500,
         seed: int | None = None,
         n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> KernelProbitResults:
         """Maximise the log-likelihood less `penalty` times the squared norm of the index.
 
@@ -53,11 +56,19 @@ class KernelProbit(BinaryChoiceModel):
             For the landmarks and the folds. None draws one.
         n_jobs : int or None
             The number of threads. None uses every core.
+        progress : bool or None
+            None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
+            remember it.
         """
         if self.arrays.sample.design.keeps_missing:
             raise InputError(
                 'A kernel has no place for missing values: use missing="drop", or StackedProbit.'
             )
+        for name, size in zip(self.exog_names, abs(self.arrays.data.x).max(axis=1), strict=True):
+            if size and not 1e-150 < size < 1e150:
+                raise InputError(
+                    f"{name!r} reaches {size:.3g}, beyond a kernel's sums. Rescale it."
+                )
         data, rank = self.arrays.data, arguments.whole("rank", rank, 1, 10_000)
         choices = _choices("bandwidth", bandwidth), _choices("penalty", penalty)
         seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)

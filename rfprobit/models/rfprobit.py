@@ -11,6 +11,7 @@ from ..engine.likelihood import MIN_PENALTY
 from ..learners.binary_choice import BinaryChoice, auto_penalty, overall_index
 from ..learners.data import Data
 from ..learners.tuning import tune_and_grow
+from ..progress import long_call
 from ..results.readings import Choices
 from ..results.rfprobit import RFProbitResults
 from .binary import BinaryChoiceModel
@@ -30,6 +31,7 @@ class RFProbit(BinaryChoiceModel):
     """
 
     @names_its_arguments
+    @long_call
     def fit(
         self,
         *,
@@ -49,6 +51,7 @@ class RFProbit(BinaryChoiceModel):
         seed: int | None = None,
         n_jobs: int | None = None,
         executor: Executor | None = None,
+        progress: bool | None = None,
     ) -> RFProbitResults:
         """Tune and grow the forest.
 
@@ -91,6 +94,9 @@ class RFProbit(BinaryChoiceModel):
         executor : Executor, optional
             Grows the trees, each worker on one thread, with the same result. Tuning's small pilot
             forests stay on this process's threads.
+        progress : bool or None
+            None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
+            remember it.
         """
         data, n_jobs = self.arrays.data, thread_count(n_jobs)
         n_columns = len(data.x)

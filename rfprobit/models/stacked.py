@@ -6,6 +6,7 @@ from .. import arguments
 from ..arguments import names_its_arguments
 from ..learners.binary_choice import Index
 from ..learners.stacking import LEARNERS, fit_stack
+from ..progress import long_call
 from ..results.readings import Choices
 from ..results.stacked import StackedProbitResults
 from .binary import BinaryChoiceModel
@@ -21,7 +22,14 @@ class StackedProbit(BinaryChoiceModel):
     """
 
     @names_its_arguments
-    def fit(self, *, seed: int | None = None, n_jobs: int | None = None) -> StackedProbitResults:
+    @long_call
+    def fit(
+        self,
+        *,
+        seed: int | None = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> StackedProbitResults:
         """Fit each learner, and weigh them by their indices on five folds. Nothing needs tuning.
 
         Parameters
@@ -30,6 +38,9 @@ class StackedProbit(BinaryChoiceModel):
             The same seed gives the same result on any number of threads. None draws one.
         n_jobs : int or None
             The number of threads. None uses every core.
+        progress : bool or None
+            None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
+            remember it.
         """
         seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)
         stack = fit_stack(self.arrays.data, self.link, seed, n_jobs)

@@ -110,3 +110,4 @@ METHODS: dict[str, Method] = {
     "rf": partial(_gini_forest, hard=False),
     "rf_vote": partial(_gini_forest, hard=True),
 }
+PAPER_METHODS = [name for name in METHODS if name not in ("boosted", "stacked")]

@@ -1,10 +1,12 @@
 """Running a study: which replications are wanted, which are done, and who does the rest."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import product
 from os import PathLike
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -16,10 +18,11 @@ from ..engine.threads import serial_blas
 from ..errors import InputError
 from ..models.forest_arguments import checked_executor, thread_count
 from ..models.rfprobit import RFProbit
+from ..progress import counted, long_call
 from .designs import SPECS, draw
 from .fingerprints import design_digest, method_digest
 from .journal import Journal
-from .methods import METHODS
+from .methods import METHODS, PAPER_METHODS
 from .replication import BAYES, Replication, design_truth
 from .results import Run
 
@@ -27,6 +30,7 @@ SIZES = (200, 500, 1000, 2000, 5000, 10_000)
 
 
 @names_its_arguments
+@long_call
 def run(
     specs: Any = None,
     sizes: int | Sequence[int] = SIZES,
@@ -39,6 +43,7 @@ def run(
     path: str | PathLike[str] | None = None,
     executor: Executor | None = None,
     n_jobs: int | None = None,
+    progress: bool | None = None,
 ) -> Run:
     """Fit each method to samples from each design, and measure its errors on test sets.
 
@@ -52,7 +57,8 @@ def run(
     sizes : list of int
     methods : list or dict, optional
         Names in `METHODS`, or functions `estimator(y, x, seed)` that return a fitted model or a
-        function from covariates to probabilities. By default all; the Bayes error is always added.
+        function from covariates to probabilities. By default the paper's, which are all
+        but "boosted" and "stacked". The Bayes error is always added.
     reps : int or list of int
         The number of replications, or their numbers, counted from 0.
     seed : int or None
@@ -67,7 +73,10 @@ def run(
     n_jobs : int or None
         Otherwise, the threads that run them. None is every core or, with functions of your own,
         one replication at a time.
+    progress : bool or None
+        None shows a bar on work longer than 2 s, on a terminal or in a notebook.
     """
+    methods = PAPER_METHODS if methods is None else methods
     designs, estimators = _named("specs", specs, SPECS), _named("methods", methods, METHODS)
     sizes = arguments.candidates("sizes", sizes, lambda n: arguments.whole("sizes", n, 2))
     numbers = reps if np.iterable(reps) else range(arguments.whole("reps", reps, 1))
@@ -119,7 +128,7 @@ def run(
         warnings.warn(
             f"{len(failures)} fits raised; see `failures`. "
             f"The first, with seed {first.seed}: {first.error}",
-            stacklevel=3,
+            stacklevel=4,
         )
     return found
 
@@ -128,19 +137,31 @@ def _run_all(
     jobs: Sequence[Replication], journal: Journal, executor: Executor | None, n_jobs: int | None
 ) -> None:
     if executor is None and n_jobs is None:
-        for job in jobs:
+        for job in counted(jobs, "Replications", len(jobs)):
             journal.add(job.run())
         return
     pool = executor or ThreadPoolExecutor(n_jobs)
     futures = [pool.submit(Replication.on_one_thread, job) for job in jobs]
     try:
-        for future in as_completed(futures):
+        for future in counted(_as_completed(futures), "Replications", len(jobs)):
             journal.add(future.result())
     finally:
         for future in futures:
             future.cancel()
         if executor is None:
             pool.shutdown(wait=False)
+
+
+def _as_completed(futures: Sequence[Future[Any]]) -> Iterator[Future[Any]]:
+    """In short waits, so that Ctrl-C is answered."""
+    done: SimpleQueue[Future[Any]] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(done.put)
+    n_left = len(futures)
+    while n_left:
+        with suppress(Empty):
+            yield done.get(timeout=0.1)
+            n_left -= 1
 
 
 def _named(what: str, given: Any, built_in: Mapping[str, Any]) -> dict[str, Any]:

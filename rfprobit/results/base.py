@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..arguments import names_its_arguments
 from ..design.outline import Outline
+from ..progress import long_call, setting
 from ..report.saved.archive import FilePath, write_archive
 from ..report.saved.fields import Fields, Record, trying_out
 from ..report.saved.outlines import write_outline
@@ -34,7 +35,7 @@ class Results(ABC):
         self.model = model
         self._arrays: Arrays = model.arrays
         self._sample, self._data = self._arrays.sample, self._arrays.data
-        self._reading, self._learner = reading, learner
+        self._reading, self._learner, self._progress = reading, learner, setting()
 
     @property
     def nobs(self) -> int:
@@ -52,6 +53,7 @@ class Results(ABC):
         return pd.Series(self._sample.used.copy(), self._sample.input_index, name="sample")
 
     @names_its_arguments
+    @long_call
     def predict(self, exog: Any = None, which: str | None = None) -> Prediction:
         """Predictions on the index of `exog`. A row that cannot be predicted is NaN.
 
@@ -82,6 +84,7 @@ class Results(ABC):
         return self._data.y - self.predict(which="mean")
 
     @names_its_arguments
+    @long_call
     def evaluate(self, data: Any) -> pd.Series:
         """The accuracy on new data: a frame that holds the outcome, or a pair (endog, exog).
 
@@ -92,6 +95,7 @@ class Results(ABC):
         return pd.Series(self._reading.evaluate(self._learner.predict(rows.x), rows))
 
     @names_its_arguments
+    @long_call
     def save(self, path: FilePath) -> None:
         """Write the results to a file for `rfprobit.load`, computing the summary first.
 
@@ -109,6 +113,7 @@ class Results(ABC):
         self._without_rows(outline, record)  # which shows that it will load
         write_archive(path, model | record)
 
+    @long_call
     def remove_data(self) -> None:
         """Let go of the sample, and keep what a saved file keeps.
 

@@ -18,6 +18,7 @@ from ..inference.importance import importance_of_predictions
 from ..inference.plugin import Term, plug_in
 from ..learners.data import Data
 from ..learners.folds import Folds
+from ..progress import long_call
 from .arrays import on_all_rows
 from .binary_choice import BinaryChoiceResults
 from .prediction import Predicted
@@ -27,6 +28,7 @@ class OutOfFoldResults(BinaryChoiceResults):
     _held_out = "OOF", "out of fold"
 
     @names_its_arguments
+    @long_call
     def importance(self, kind: str = "permutation", loss: str | None = None) -> pd.DataFrame:
         """The rise in out-of-fold log loss, or error rate, when each variable is permuted."""
         arguments.one_of("kind", kind, ("permutation",))
@@ -35,6 +37,7 @@ class OutOfFoldResults(BinaryChoiceResults):
         return self._permuted(lambda outputs, y: 1.0 * (self._reading.target.decide(outputs) != y))
 
     @names_its_arguments
+    @long_call
     def get_prediction(self, exog: Any = None, which: str = "mean") -> Predicted:
         """Predictions with standard errors. The forest's jackknives do not apply."""
         kinds = self._reading.interval_kinds

@@ -27,6 +27,7 @@ from ..learners.data import Data, mean_over_predicted
 from ..learners.forest import Forest
 from ..learners.pilot import Trial
 from ..learners.tuning import TUNABLE, best_trial, measure
+from ..progress import long_call
 from ..report.nodes import nodes_frame
 from ..report.saved.fields import Fields, Record
 from ..report.saved.forests import read_forest, write_forest
@@ -76,6 +77,7 @@ class ForestResults(OutOfSampleResults):
         return frame.assign(chosen=[trial is best for trial in trials])
 
     @names_its_arguments
+    @long_call
     def error_curve(self, data: Any = None) -> pd.DataFrame:
         """The out-of-bag loss and error by the number of trees, and those on `data` if given."""
         samples = {"oob": self._data}
@@ -88,6 +90,7 @@ class ForestResults(OutOfSampleResults):
         return pd.DataFrame(curves, index=pd.RangeIndex(1, n_trees + 1, name="n_trees"))
 
     @names_its_arguments
+    @long_call
     def importance(self, kind: str = "permutation", loss: str | None = None) -> pd.DataFrame:
         """The importance of each variable, as a mean over the trees.
 
@@ -129,6 +132,7 @@ class ForestResults(OutOfSampleResults):
         return nodes_frame(batch.trees, b - batch.span.start, self._arrays.columns, estimates)
 
     @names_its_arguments
+    @long_call
     def get_prediction(
         self,
         exog: Any = None,
@@ -168,7 +172,7 @@ class ForestResults(OutOfSampleResults):
         )
         if count.capped:
             note += " The cap on trees was reached, so they are conservative."
-            warnings.warn(note, stacklevel=3)
+            warnings.warn(note, stacklevel=4)
         is_probability = self._sample.outcome.classes is not None and which != "linear"
         spread = means[:, outputs], on_all_rows(errors, complete), link, is_probability, self._df
         predicted = self._reading.predict(means, index, which)

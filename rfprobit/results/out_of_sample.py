@@ -14,6 +14,7 @@ from ..engine.threads import in_order
 from ..errors import InputError
 from ..inference.importance import Importance
 from ..learners.data import mean_over_predicted
+from ..progress import long_call
 from ..report.numbers import fixed, number
 from ..report.saved.estimates import read_effects, write_effects
 from ..report.saved.fields import Fields, Record
@@ -40,6 +41,7 @@ class OutOfSampleResults(FitPlots, ResultsWithEffects):
         return self._reading.error(self._fitted, self._data)
 
     @names_its_arguments
+    @long_call
     def summary(self, effects: bool = True, alpha: float = 0.05) -> "Summary":
         """The settings and the out-of-sample fit, over each variable's effects and importance."""
         from ..report import tables  # statsmodels is slow to import, and only this needs it

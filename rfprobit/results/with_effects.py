@@ -16,6 +16,8 @@ from ..errors import InputError
 from ..inference.debias import Debiaser, summing_to
 from ..inference.estimands import Cause, Comparison, Estimates, Population, Predictions
 from ..learners.data import Data
+from ..progress import long_call
+from ..report.numbers import show
 from ..report.saved.estimates import EffectRows
 from .base import Results
 from .causes import Comparisons, as_typed
@@ -29,6 +31,7 @@ class ResultsWithEffects(Results):
     _plug_in_errors: Mapping[str, str]  # the ways to get them, the default first, with their names
 
     @names_its_arguments
+    @long_call
     def get_margeff(
         self,
         at: str = "overall",
@@ -98,6 +101,7 @@ class ResultsWithEffects(Results):
         return self._effects(estimates, rows, {by_name: list(groups)}, method, at, errors, facts)
 
     @names_its_arguments
+    @long_call
     def partial_dependence(
         self,
         variable: str,
@@ -141,10 +145,13 @@ class ResultsWithEffects(Results):
             .iloc[:, [0, 1, 4, 5]]
             .set_axis(["predicted", "se", "ci_lower", "ci_upper"], axis=1)
         )
+        notes = effects.notes
         if self._sample.outcome.classes is not None:
             # An interval wholly outside [0, 1] shows an extrapolation that has run away.
-            frame = frame.mask((frame.ci_upper < 0) | (frame.ci_lower > 1)).clip(0, 1)
-        frame.attrs["note"] = " ".join(effects.notes)
+            astray = (frame.ci_upper < 0) | (frame.ci_lower > 1)
+            frame = frame.mask(astray).clip(0, 1)
+            notes += ["NaN: the estimate extrapolates to outside [0, 1]."] * bool(astray.any())
+        frame.attrs["note"] = " ".join(notes)
         return frame
 
     @property
@@ -188,6 +195,8 @@ class ResultsWithEffects(Results):
     ) -> Effects:
         facts = {"Dep. Variable": self._sample.outcome.name, "Method": method, "At": at}
         facts |= {"Estimator": "plug-in" if errors else "debiased", **self._sample_facts()}
+        if len(classes := list(self._sample.outcome.classes or ())) == 2:
+            facts["Event"] = show(classes[1])
         table = self._spread(pd.DataFrame(rows).set_index("label").rename_axis(None), groups)
         note = _describe(self._plug_in_errors.get(errors or ""))
         return Effects(estimates, table, self._df, method, facts | more_facts, [note])

@@ -74,7 +74,7 @@ def test_a_classification_forest_takes_the_vote_of_its_trees(options):
         [
             metrics.log_loss(new.kind, prob),
             np.mean(predicted != new.kind),
-            metrics.brier_score_loss(new.kind, prob),
+            ((pd.get_dummies(new.kind) - prob) ** 2).sum(axis=1).mean(),
             metrics.roc_auc_score(new.kind, prob, multi_class="ovr"),
         ]
     )

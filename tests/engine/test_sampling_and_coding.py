@@ -10,7 +10,7 @@ def codes_of(values, max_bins=None):
     coded = code_columns(values[None], np.zeros(1, int), max_bins, 1)
     n_codes = coded.n_codes[0]
     codes = coded.narrow if n_codes <= 2**8 else coded.medium if n_codes <= 2**16 else coded.wide
-    return codes[0, : len(values)], [cut_value(coded, 0, c) for c in range(n_codes - 1)]
+    return codes[0, : len(values)], [cut_value(coded, 0, np.uint64(c)) for c in range(n_codes - 1)]
 
 
 @pytest.mark.parametrize("n_values", [1, 2, 256, 257, 65_536, 65_537])

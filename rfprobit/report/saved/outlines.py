@@ -10,8 +10,8 @@ from ...design.outline import Outline
 from ...design.sample import Counts
 from ...design.values import Kind
 from ...design.variable import Variable
-from ...engine.trees import MAX_COLUMNS
 from ...errors import InputError
+from ...limits import MAX_COLUMNS
 from .expressions import names_to_supply, read_expression, write_expression
 from .fields import Fields, Record, trying_out
 from .values import (

@@ -1,0 +1,152 @@
+"""Progress bars, Ctrl-C, the limits, and a machine on which nothing can be written."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from designs import FORMULA, simulate
+
+from rfprobit import (
+    BoostedProbit,
+    CRTrees,
+    InputError,
+    KernelProbit,
+    RFProbit,
+    StackedProbit,
+    limits,
+    montecarlo,
+    progress,
+)
+from rfprobit.engine import grow
+from rfprobit.models import base
+
+DATA = simulate("2a", 300, 0)[0]
+
+
+def model(kind=RFProbit):
+    return kind.from_formula(FORMULA, DATA)
+
+
+@pytest.fixture
+def slow_terminal(monkeypatch, capsys):
+    """Every call counts as long, and its errors go to a terminal."""
+    monkeypatch.setattr(progress, "DELAY", -1)
+    monkeypatch.setattr(type(sys.stderr), "isatty", lambda _: True, raising=False)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+
+
+@pytest.mark.parametrize(
+    ("call", "labels"),
+    [
+        (lambda **how: model().fit(n_trees=20, **how), ["Tuning", "Trees"]),
+        (lambda **how: model().fit(n_trees=20, **how).get_prediction(n_trees=40), ["Standard"]),
+        (lambda **how: model(CRTrees).fit(vcv=3, **how), ["Folds"]),
+        (lambda **how: model(KernelProbit).fit(rank=20, **how), ["Tuning"]),
+        (lambda **how: model(BoostedProbit).fit(maxdepth=1, **how), ["Round", "Trees"]),
+        (lambda **how: model(StackedProbit).fit(**how), ["Folds"]),
+        (lambda **how: montecarlo.run("1", 100, "probit", 2, **how), ["Replications"]),
+    ],
+)
+def test_bars_show_on_a_terminal_unless_refused(slow_terminal, capsys, call, labels):
+    call(seed=1)
+    shown = capsys.readouterr()
+    assert all(label in shown.err for label in labels) and not shown.out
+    call(seed=1, progress=False)
+    assert capsys.readouterr() == ("", "")
+
+
+def test_short_work_and_workers_are_silent(slow_terminal, capsys, monkeypatch):
+    model().fit(n_trees=20, progress=False)  # in case it compiles
+    worker = threading.Thread(target=model().fit, kwargs={"n_trees": 20})
+    worker.start()
+    worker.join()
+    montecarlo.run("1", 100, "rfprobit", 2)
+    assert "Tuning" not in capsys.readouterr().err
+    monkeypatch.setattr(progress, "DELAY", 1e9)
+    model().fit(n_trees=20)
+    assert not capsys.readouterr().err
+
+
+def test_a_pipe_gets_a_bar_only_on_request(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "DELAY", -1)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    model().fit(n_trees=20)
+    assert not capsys.readouterr().err
+    model().fit(n_trees=20, progress=True)
+    assert "Trees" in capsys.readouterr().err
+    with pytest.raises(InputError, match="progress must be True or False"):
+        model().fit(progress="yes")
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_does_not_wait_for_a_long_tree_and_leaves_the_model_usable(monkeypatch, n_jobs):
+    options, unfitted = {"n_trees": 400, "mtry": 3, "minsize": 5, "penalty": 1, "seed": 1}, model()
+    expected, kernel = unfitted.fit(**options).predict(), grow._grow_trees
+    first, released, threads = threading.Lock(), threading.Event(), []
+
+    def endless(*given):
+        threads.append(threading.current_thread())
+        if first.acquire(blocking=False):
+            threading.Timer(0.05, signal_main).start()
+        released.wait(30)
+        return kernel(*given)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(grow, "_LONG_TREE", 0)
+        patch.setattr(grow, "_grow_trees", endless)
+        with pytest.raises(KeyboardInterrupt):
+            unfitted.fit(n_jobs=n_jobs, **options)
+        assert threading.main_thread() not in threads and threads[0].is_alive()
+        released.set()
+    assert unfitted.fit(**options).predict().equals(expected)
+
+
+def signal_main():
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+
+def test_what_cannot_fit_in_memory_is_refused_with_advice(monkeypatch):
+    monkeypatch.setattr(limits, "memory_size", lambda: 10**9)
+    with pytest.raises(InputError, match=r"1,000,000 trees would need about \d.*fewer trees"):
+        model().fit(n_trees=10**6, mtry=3, minsize=2, penalty=1)
+    x = np.random.default_rng(0).normal(size=(20_000, 1))
+    with pytest.raises(InputError, match=r"about 1\.6 GB, and this machine has 1\.0 GB. Lower"):
+        KernelProbit(x[:, 0] > 0, x).fit(rank=10_000)
+
+
+def test_too_many_rows_are_refused(monkeypatch):
+    monkeypatch.setattr(base, "MAX_ROWS", 299)
+    with pytest.raises(InputError, match="has 300 rows, and may have 299"):
+        model()
+
+
+def test_it_works_with_no_writable_cache_and_says_why_it_waits(tmp_path):
+    # A file stands where each cache folder would be made, which stops even a superuser.
+    package = shutil.copytree(
+        Path(progress.__file__).parent, tmp_path / "rfprobit", ignore=lambda *_: ["__pycache__"]
+    )
+    blocked = package / "engine" / "__pycache__"
+    blocked.touch()
+    script = (
+        "import numpy as np\n"
+        "from rfprobit import progress\n"
+        "from rfprobit.engine.resample import Sampler, _draw\n"
+        "with progress.as_one_call(True):\n"
+        "    print(Sampler(9).counts(np.ones(1, np.uint64)).sum(), _draw.stats.cache_path)"
+    )
+    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    run = subprocess.run(
+        [sys.executable, "-B", "-c", script],
+        cwd=tmp_path,
+        env=os.environ | folders,
+        capture_output=True,
+        text=True,
+    )
+    assert run.stdout.split() == ["9", "None"], run.stderr
+    assert run.stderr.count("rfprobit is compiling") == 1

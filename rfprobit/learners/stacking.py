@@ -54,7 +54,9 @@ def fit_stack(data: Data, link: str, seed: int, n_jobs: int) -> Stack:
     indices = np.hstack(list(in_order(lambda part: part.predict(data.x), list(by_part), n_jobs)))
     indices, weights = indices @ _PARTS_IN.T, data.weights * evidence_share(data)
     rows = Indices(np.column_stack([indices, np.ones(data.n_rows)]), data.y, weights, LINKS[link])
-    blends = [_blend(rows.weights_without(k), own) for k, own in zip(folds, by_fold, strict=True)]
+    blends = [
+        _blend(rows.without(k).choose_weights(), own) for k, own in zip(folds, by_fold, strict=True)
+    ]
     params = rows.choose_weights()
     losses = [np.average(LINKS[link].losses(z, data.y), weights=weights) for z in indices.T]
     return Stack(_blend(params, whole), Folds(folds, blends), params[:-1], np.array(losses))

@@ -9,7 +9,6 @@ from ..engine.links import Link, curve
 _EVENNESS = 5.0  # a penalty on unequal weights, as the learners are much alike
 _SUM_PULL = 10.0  # one on their sum's distance from one, which keeps separated data finite
 _PRICE = 1.0  # in log-likelihood, of each learner but the first, which is the simplest
-_REACH = 1.5  # how far from the stack's index a learner's counts, in a fold's luck
 
 
 class Indices(NamedTuple):
@@ -18,18 +17,18 @@ class Indices(NamedTuple):
     weights: np.ndarray
     link: Link
 
-    def choose_weights(self, luck: np.ndarray | float = 0.0) -> np.ndarray:
-        """Each learner's, and the constant. `luck` times these is taken off the likelihood."""
-        luck = luck + np.zeros(self.features.shape[1])
+    def choose_weights(self) -> np.ndarray:
+        """Each learner's, and the constant. Learners that do not pay are dropped."""
+        size = self.features.shape[1]
 
         def fit(kept: list[int]) -> tuple[float, list[int], np.ndarray]:
-            params = np.zeros(len(luck))
-            params[[*kept, -1]] = self._maximise([*kept, -1], luck)
+            params = np.zeros(size)
+            params[[*kept, -1]] = self._maximise([*kept, -1])
             kept = [k for k in kept if params[k] > 0]
-            loss = self.weights @ self.link.losses(self.features @ params, self.y) + luck @ params
+            loss = self.weights @ self.link.losses(self.features @ params, self.y)
             return loss + _PRICE * np.count_nonzero(kept), kept, params
 
-        best = fit(list(range(len(luck) - 1)))
+        best = fit(list(range(size - 1)))
         while len(best[1]) > 1:
             fewer = (fit([k for k in best[1] if k != out]) for out in best[1])
             if (found := min(fewer, key=lambda found: found[0]))[0] > best[0]:
@@ -37,27 +36,11 @@ class Indices(NamedTuple):
             best = found
         return best[2]
 
-    def weights_without(self, fold: np.ndarray) -> np.ndarray:
-        """Those that the other folds choose.
-
-        Their learners were fitted on this fold, so its luck is in their likelihood as theirs is in
-        its own. Taking off its own score cancels that, to first order.
-        """
+    def without(self, fold: np.ndarray) -> "Indices":
         rest = np.delete(np.arange(len(self.y)), fold)
-        others = Indices(self.features[rest], self.y[rest], self.weights[rest], self.link)
-        features = self.features[fold]
-        index = features @ others._maximise_all()
-        at, near = curve(self.link, index), index[:, None] + [-_REACH, _REACH]
-        scores = self.weights[fold] * at.gain * (self.y[fold] - at.mean)
-        return others.choose_weights(
-            np.r_[scores @ features[:, :-1].clip(near[:, :1], near[:, 1:]), scores.sum()]
-        )
+        return Indices(self.features[rest], self.y[rest], self.weights[rest], self.link)
 
-    def _maximise_all(self) -> np.ndarray:
-        size = self.features.shape[1]
-        return self._maximise(list(range(size)), np.zeros(size))
-
-    def _maximise(self, used: list[int], luck: np.ndarray) -> np.ndarray:
+    def _maximise(self, used: list[int]) -> np.ndarray:
         """Fisher scoring from equal weights, each step a least squares problem with bounds."""
         from scipy.optimize import lsq_linear  # slow to import
 
@@ -73,7 +56,7 @@ class Indices(NamedTuple):
                 self.weights * at.gain * (self.y - at.mean),
             )
             root = np.linalg.cholesky(features.T @ (features * curvature[:, None]) + penalty)
-            score = slope @ features - luck[used] - penalty @ (params - even)
+            score = slope @ features - penalty @ (params - even)
             goal = root.T @ params + np.linalg.solve(root, score)
             params = lsq_linear(root.T, goal, (lowest, np.inf), "bvls").x
         return np.where(abs(params) > 1e-9, params, 0.0)

@@ -23,6 +23,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 FORMAT = 1
 _HEADER, _CONTENT = "header.json", "results.json"
 _ARRAY_TYPES = ("|b1", "<u2", "<u4", "<u8", "<i8", "<f4", "<f8")
+_MOST_DEFLATED = 2**18  # bytes; deflating more would take longer than growing the trees
 _BEST_COMPRESSION = 1032  # no deflated stream expands by more
 
 
@@ -75,10 +76,11 @@ def _write_members(file: IO[bytes], record: Record) -> None:
 
     checksums: dict[str, str] = {}
 
-    def add(name: str, content: bytes) -> None:
+    def add(name: str, content: bytes | memoryview) -> None:
         checksums[name] = hashlib.sha256(content).hexdigest()
         # A ZipInfo has a fixed date, so the same results give the same bytes.
-        archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+        how = zipfile.ZIP_DEFLATED if len(content) < _MOST_DEFLATED else zipfile.ZIP_STORED
+        archive.writestr(zipfile.ZipInfo(name), content, how, 1)
 
     def as_json(value: Any, place: str) -> Any:
         if isinstance(value, dict):
@@ -89,7 +91,7 @@ def _write_members(file: IO[bytes], record: Record) -> None:
             content = io.BytesIO()
             plain = value.astype(value.dtype.newbyteorder("<"), copy=False)
             np.lib.format.write_array(content, plain, (1, 0), allow_pickle=False)
-            add(f"{place}.npy", content.getvalue())
+            add(f"{place}.npy", content.getbuffer())
             return {"$array": f"{place}.npy"}
         if isinstance(value, float) and not math.isfinite(value):
             return {"$float": str(value)}

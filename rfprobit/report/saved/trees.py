@@ -104,12 +104,11 @@ def _check_cuts(
 ) -> None:
     fields.require((threshold > -np.inf).all(), "has a threshold that is not a number")
     cuts = threshold < ANY_VALUE
-    reach = np.zeros(len(columns))
-    np.maximum.at(reach, column[cuts], abs(threshold[cuts]))
-    for j in np.unique(column):
+    for j in np.flatnonzero(np.bincount(column)).tolist():
         fields.require(not columns[j].empty, "splits on a column that has no values")
         # Beyond this, a cut has no date to be shown as.
-        is_time = columns[j].kind in ("date", "duration")
-        fields.require(not is_time or reach[j] < _MAX_DAYS, "cuts outside the calendar")
+        if columns[j].kind in ("date", "duration"):
+            reach = abs(threshold[cuts & (column == j)]).max(initial=0)
+            fields.require(reach < _MAX_DAYS, "cuts outside the calendar")
     keeps_missing = any(one.keeps_missing for one in columns)
     fields.require(keeps_missing or cuts.all(), "splits off missing values, but keeps none")

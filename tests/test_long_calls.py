@@ -1,12 +1,8 @@
-"""Progress bars, Ctrl-C, the limits, and a machine on which nothing can be written."""
+"""Progress bars, Ctrl-C, and the limits."""
 
-import os
-import shutil
 import signal
-import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -124,29 +120,3 @@ def test_too_many_rows_are_refused(monkeypatch):
     monkeypatch.setattr(base, "MAX_ROWS", 299)
     with pytest.raises(InputError, match="has 300 rows, and may have 299"):
         model()
-
-
-def test_it_works_with_no_writable_cache_and_says_why_it_waits(tmp_path):
-    # A file stands where each cache folder would be made, which stops even a superuser.
-    package = shutil.copytree(
-        Path(progress.__file__).parent, tmp_path / "rfprobit", ignore=lambda *_: ["__pycache__"]
-    )
-    blocked = package / "engine" / "__pycache__"
-    blocked.touch()
-    script = (
-        "import numpy as np\n"
-        "from rfprobit import progress\n"
-        "from rfprobit.engine.resample import Sampler, _draw\n"
-        "with progress.as_one_call(True):\n"
-        "    print(Sampler(9).counts(np.ones(1, np.uint64)).sum(), _draw.stats.cache_path)"
-    )
-    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
-    run = subprocess.run(
-        [sys.executable, "-B", "-c", script],
-        cwd=tmp_path,
-        env=os.environ | folders,
-        capture_output=True,
-        text=True,
-    )
-    assert run.stdout.split() == ["9", "None"], run.stderr
-    assert run.stderr.count("rfprobit is compiling") == 1

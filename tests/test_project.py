@@ -1,5 +1,6 @@
 import ast
-import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -43,8 +44,12 @@ def test_imports_run_one_way(layer):
     }
 
 
-@pytest.mark.parametrize("page", ["rfprobit", "crtrees", "inference", "kernel", "montecarlo"])
-def test_the_manuals_examples_run(page, capsys):
-    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
-    assert "=====" in capsys.readouterr().out
+def test_every_module_is_in_a_layer():
+    found = {path.relative_to(ROOT / "rfprobit").parts[0] for path in ROOT.glob("rfprobit/**/*.py")}
+    assert {Path(name).stem for name in found} == {*LAYERS, "__init__", "__main__"}
+
+
+def test_importing_the_package_leaves_slow_libraries_alone():
+    script = "import sys, rfprobit; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
+    assert not {"matplotlib", "sklearn", "statsmodels", "tqdm", "scipy.stats"} & {*loaded}

@@ -4,13 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .coding import Coded
 from .criterion import Cuts, Layout, Workspace
-from .histogram import best_of_all_cuts, best_of_hull_cuts, fill_histogram
+from .histogram import best_of_all_cuts, fill_histogram, sum_two_values
 from .intrinsics import no_unrolling, signed, unsigned
 from .jit import inlined
 from .likelihood import ROUGH_STEP, VALUE, Likelihood, maximise
+from .screen import best_of_screened_cuts
 
-TABLE_SIZE = 512  # nodes with fewer events and fewer non-events than this are looked up
+TABLE_SIZE = 128  # nodes with fewer events and fewer non-events than this are looked up
 
 
 @inlined
@@ -66,19 +68,22 @@ class BinaryLikelihood(NamedTuple):
         n1, n0 = _counts(work.stats[i])
         return float(n0 + n1), float(n1)
 
+    def sum_by_code(self, coded: Coded, column: int, rows: np.ndarray, work: Workspace) -> Any:
+        return sum_two_values(coded, column, rows, work)
+
     def best_cut(
         self, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
     ) -> tuple[float, int]:
         fill_histogram(work, slots, cuts)
         if _is_small(work.total[0]):
             return best_of_all_cuts(self, work, cuts)
-        return best_of_hull_cuts(self, work, cuts)
+        return best_of_screened_cuts(self, work, cuts)
 
     def unsplit_score(self, work: Workspace) -> float:
         return _node_score(self, work.total[0])
 
     def unpack(self, stat: int) -> Any:
-        return _counts(stat)
+        return np.int32(stat >> 32), np.int32(stat)
 
     def pair_score(self, left: int, total: int) -> float:
         position = _position(left)
@@ -116,11 +121,14 @@ class WeightedBinaryLikelihood(NamedTuple):
     def response(self, work: Workspace, i: int, row: int) -> tuple[float, float]:
         return work.stats[i].real + work.stats[i].imag, work.stats[i].real
 
+    def sum_by_code(self, coded: Coded, column: int, rows: np.ndarray, work: Workspace) -> Any:
+        return sum_two_values(coded, column, rows, work)
+
     def best_cut(
         self, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
     ) -> tuple[float, int]:
         fill_histogram(work, slots, cuts)
-        return best_of_hull_cuts(self, work, cuts)
+        return best_of_screened_cuts(self, work, cuts)
 
     def unsplit_score(self, work: Workspace) -> float:
         return _weighted_score(self.likelihood, work.total[0])

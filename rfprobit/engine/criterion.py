@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from .coding import Coded
 from .intrinsics import choose, signed, unsigned
 from .jit import dispatched, inlined
 from .trees import Trees
 
 NO_CUT = -(2**40)  # negative, even after a slot is added to it
+NOT_SUMMED = 0, -1
 
 
 class Layout(NamedTuple):
@@ -36,7 +38,9 @@ class Workspace(NamedTuple):
     histogram: np.ndarray  # clean; statistics by slot
     tally: np.ndarray  # clean; an integer for each slot
     running: np.ndarray  # statistics up to each cut
-    hull: np.ndarray  # [2]: the corners of its two sides
+    singles: np.ndarray  # [2]: the same, as single floats
+    entropies: np.ndarray  # of each cut
+    hull: np.ndarray
     scores: np.ndarray
     order: np.ndarray
     words: np.ndarray  # clean; a bit for each code that is present
@@ -62,6 +66,17 @@ def summarise(
 @dispatched
 def response(criterion: Criterion, work: Workspace, i: int, row: int) -> Any:
     """The weight of the node's i-th row, and that times the score by which levels are ordered."""
+
+
+@dispatched
+def sum_by_code(
+    criterion: Criterion, coded: Coded, column: int, rows: np.ndarray, work: Workspace
+) -> Any:
+    """Sum the statistics by the column's codes, if that is quicker than giving the rows slots.
+
+    Returns the first code and the last, or NOT_SUMMED. `best_cut` then gets no slots.
+    """
+    return NOT_SUMMED
 
 
 class Cuts(NamedTuple):
@@ -134,12 +149,6 @@ def hand_down(
 ) -> Any:
     """The children are at these places. `rows` are the smaller's, if it is sure to be tried."""
     return None
-
-
-@dispatched
-def has_histogram(criterion: Criterion, column: int) -> Any:
-    """Whether `best_cut` needs no slots for the column, as it has statistics by code."""
-    return False
 
 
 @dispatched

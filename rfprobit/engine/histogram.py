@@ -7,33 +7,40 @@ from typing import Any
 
 import numpy as np
 
-from .criterion import NO_CUT, Criterion, Cuts, Workspace, pick
-from .intrinsics import choose, no_unrolling, signed, unsigned
+from .coding import Coded
+from .criterion import NOT_SUMMED, Criterion, Cuts, Workspace, pick
+from .intrinsics import no_unrolling, signed, unsigned
 from .jit import dispatched, inlined
 
 COPIES = 4
-_FEW_POINTS = 8
-
-
-@dispatched
-def unpack(criterion: Criterion, stat: Any) -> Any:
-    """The two numbers in a statistic."""
 
 
 @dispatched
 def pair_score(criterion: Criterion, left: Any, total: Any) -> Any:
-    """The score of the cut that puts `left` of `total` on the left, where that is cheap."""
+    """The score of the cut that puts `left` of `total` on the left."""
 
 
-@dispatched
-def costly_pair_score(criterion: Criterion, left: Any, total: Any) -> Any:
-    """The same for any node. It must be convex in `left`."""
+@inlined
+def sum_two_values(coded: Coded, column: int, rows: np.ndarray, work: Workspace) -> tuple[int, int]:
+    """A `sum_by_code` for columns of two values, whose one cut is summed as they are read."""
+    if coded.n_codes[column] != 2 or coded.has_missing[column]:
+        return NOT_SUMMED
+    codes, n_ones, ones = coded.narrow[column], 0, work.histogram[0]
+    for i in range(len(rows)):
+        no_unrolling()
+        code = signed(codes[rows[i]])
+        n_ones, ones = n_ones + code, ones + work.stats[i] * code
+    varies = signed((n_ones > 0) & (n_ones < len(rows)))
+    work.histogram[0] = (work.total[0] - ones) * varies
+    return 0, varies
 
 
 @inlined
 def fill_histogram(work: Workspace, slots: np.ndarray, cuts: Cuts) -> None:
     """Sum the statistics by slot. Slots outside the cuts are merged into the first, or cleared."""
     histogram, n_slots = work.histogram, unsigned(cuts.n_slots)
+    if len(slots) == 0:  # already summed by code
+        return
     if len(slots) < 2 * COPIES * cuts.n_slots:
         for i in range(len(slots)):
             no_unrolling()
@@ -70,69 +77,9 @@ def best_of_all_cuts(criterion: Criterion, work: Workspace, cuts: Cuts) -> tuple
 
 
 @inlined
-def best_of_hull_cuts(criterion: Criterion, work: Workspace, cuts: Cuts) -> tuple[float, int]:
-    """Score only the cuts near the convex hull of the running sums.
-
-    A convex score is greatest at a corner of the hull, and a path of n sums has about log n.
-    """
-    histogram, running = work.histogram[cuts.first : cuts.last], work.running
-    upper, lower, total = work.hull[0], work.hull[1], work.total[0]
-    left = step = histogram[0]
-    histogram[0] = 0
-    upper[0] = lower[0] = 0
-    n_upper = n_lower = unsigned(1)
-    for cut in range(len(histogram) - 1):
-        following = histogram[cut + 1]
-        histogram[cut + 1] = 0
-        # An empty slot makes no turn, and the next one is measured against the last real step.
-        turn = _cross(criterion, step, following)
-        running[cut] = left
-        upper[n_upper] = lower[n_lower] = cut
-        n_upper += unsigned(turn > 0)
-        n_lower += unsigned(turn < 0)
-        step = choose(following != 0, following, step)
-        left += following
-    running[len(histogram) - 1] = left
-    upper[n_upper] = lower[n_lower] = len(histogram) - 1
-    corners, scores, n_corners, best = work.order, work.scores, 0, -np.inf
-    for side in range(2):
-        chain = work.hull[side, : signed(n_lower if side else n_upper) + 1]
-        n_kept = _thin(criterion, running, chain, 1 - 2 * side)
-        for k in range(side, n_kept - side):  # the chains share their ends
-            score = costly_pair_score(criterion, running[chain[k]], total)
-            corners[n_corners], scores[n_corners] = chain[k], score
-            n_corners += 1
-            best = score if score > best else best
-    corner = pick(scores[:n_corners], best, cuts)
-    return best, NO_CUT if corner == NO_CUT else cuts.first + corners[corner]
-
-
-@inlined
-def _cross(criterion: Criterion, step: Any, following: Any) -> Any:
-    a, b = unpack(criterion, step)
-    c, d = unpack(criterion, following)
-    return a * d - b * c
-
-
-@inlined
-def _thin(criterion: Criterion, running: np.ndarray, chain: np.ndarray, sign: int) -> int:
-    """Drop, pass after pass, each point that lies inside the chord between its neighbours."""
-    n_points = len(chain)
-    while n_points > _FEW_POINTS:
-        kept, middle = unsigned(1), chain[1]
-        point = running[middle]
-        step = point - running[chain[0]]
-        for k in range(n_points - 2):
-            no_unrolling()
-            after = chain[k + 2]
-            following = running[after] - point
-            turn = _cross(criterion, step, following)
-            chain[kept] = middle
-            kept += unsigned(sign * turn >= 0)
-            middle, point, step = after, running[after], following
-        chain[kept] = middle
-        dropped = n_points - 1 - signed(kept)
-        n_points -= dropped
-        if 8 * dropped < n_points:  # another pass would cost more than it saves
-            break
-    return n_points
+def accumulate(work: Workspace, cuts: Cuts) -> None:
+    """Move the histogram to `work.running`, as the statistics up to each cut."""
+    histogram, left = work.histogram[cuts.first : cuts.last], work.total[0] - work.total[0]
+    for cut in range(len(histogram)):
+        left += histogram[cut]
+        work.running[cut], histogram[cut] = left, 0

@@ -74,3 +74,18 @@ def lanes_below(_: Any, keys: Any, start: Any, key: Any) -> Any:
         return builder.zext(builder.bitcast(below, ir.IntType(LANES)), ir.IntType(64))
 
     return types.uint64(keys, types.int64, keys.dtype), emit
+
+
+@intrinsic
+def bits_of(_: Any, value: Any) -> Any:
+    """An integer in the same order as floats that are not negative. Its maximum runs on vectors."""
+    return types.int64(types.float64), lambda c, builder, s, args: builder.bitcast(
+        args[0], ir.IntType(64)
+    )
+
+
+@intrinsic
+def float_of(_: Any, bits: Any) -> Any:
+    return types.float64(types.int64), lambda c, builder, s, args: builder.bitcast(
+        args[0], ir.DoubleType()
+    )

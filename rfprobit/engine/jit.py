@@ -1,4 +1,4 @@
-"""All numba set-up: the three ways in which this package compiles a function.
+"""All numba set-up: the ways in which this package compiles a function.
 
 Compiled code never allocates, so it runs without numba's reference counts, whose atomic updates
 would make threads contend for the arrays that they share. Callers pass the scratch space.
@@ -12,7 +12,7 @@ from typing import Any
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import overload, register_jitable
 
 from ..progress import say
@@ -26,10 +26,17 @@ _SOURCE_DIGEST = hashlib.sha256(
 
 
 class _EngineCache(FunctionCache):
-    """numba's cache sees only a kernel's own file, and would outlive a change to a callee."""
+    """Each version of the engine has files of its own.
 
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return (*super()._index_key(sig, codegen), _SOURCE_DIGEST, numba.config.BOUNDSCHECK)
+    numba sees only a kernel's own source file, so its cache would outlive a change to a callee,
+    and it fails to read an index that names a class which is gone.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        checked = ".checked" * bool(numba.config.BOUNDSCHECK)
+        name = f"{self._impl.filename_base}.{_SOURCE_DIGEST[:12]}{checked}"
+        self._cache_file = IndexDataCacheFile(self._cache_path, name, _SOURCE_DIGEST)
 
 
 class _CompileNotice(event.Listener):
@@ -63,6 +70,11 @@ def kernel(function: Callable[..., Any]) -> Compiled:
 def inlined(function: Callable[..., Any]) -> Compiled:
     """A helper for kernels, compiled into its caller."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def fused(function: Callable[..., Any]) -> Compiled:
+    """The same, but a product and a sum may be rounded once, where the processor can."""
+    return register_jitable(forceinline=True, fastmath={"contract"}, **_OPTIONS)(function)
 
 
 def dispatched(declaration: Callable[..., Any]) -> Compiled:

@@ -10,9 +10,10 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
 from .jit import inlined, kernel
-from .links import LINKS
+from .links import LINKS, Link
 
 INDEX, VALUE = 0, 1
 MIN_PENALTY = 1e-12
@@ -31,6 +32,10 @@ class Likelihood(NamedTuple):
     center: float
     prior_events: float  # imaginary rows that act much as the penalty does
     prior_size: float
+    # The optimum is at most the offset plus the unpenalised one of a node with these rows added.
+    bound_events: float
+    bound_others: float
+    bound_offset: float
 
 
 @cache
@@ -57,8 +62,22 @@ def penalised_likelihood(link: str, penalty: float, kind: str, center: float) ->
     information = np.exp(2 * law.log_pdf(at) - law.log_cdf(at) - law.log_sf(at))
     size = float(2 * penalty / information if kind == "l2" else penalty)
     l2, l1 = (penalty, 0.0) if kind == "l2" else (0.0, penalty)
-    events = size * float(law.cdf(at))
-    return Likelihood(link_pieces(link), _starts(link), l2, l1, center, events, size)
+    events, bound = size * float(law.cdf(at)), _bounding_rows(law, l2, l1, center)
+    return Likelihood(link_pieces(link), _starts(link), l2, l1, center, events, size, *bound)
+
+
+def _bounding_rows(law: Link, l2: float, l1: float, center: float) -> tuple[float, float, float]:
+    """The most imaginary rows, in the centre's shares, whose loss is nowhere above the penalty."""
+    low, high = law.quantile(np.array([1e-12, 1 - 1e-12]))  # further out, a penalty is negligible
+    index = np.linspace(low, high, 1000)
+    penalty, share = (
+        l2 * (index - center) ** 2 + l1 * abs(index - center),
+        law.cdf(np.array(center)),
+    )
+    loss = -share * law.log_cdf(index) - (1 - share) * law.log_sf(index)
+    excess = loss - (entropy := entr(share) + entr(1 - share))
+    size = 0.99 * np.min(penalty / excess.clip(min=1e-9))
+    return float(size * share + 1e-9), float(size * (1 - share) + 1e-9), float(size * entropy)
 
 
 @lru_cache(maxsize=48)

@@ -10,17 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .criterion import NO_CUT, Cuts, Layout, Workspace, pick
-from .histogram import fill_histogram
+from .coding import Coded
+from .criterion import NO_CUT, NOT_SUMMED, Cuts, Layout, Workspace, pick
+from .histogram import accumulate, fill_histogram
 from .inherit import NOT_KEPT, Inherited, hand_down_histograms, open_histograms, running_sums
-from .intrinsics import signed, unsigned
+from .intrinsics import bits_of, float_of, signed, unsigned
 from .jit import inlined
 from .links import LINKS
 from .resample import random_below
 from .trees import Trees
-from .walk import BLOCK, Plain, descend
+from .walk import Walkers, descend, list_zeros, usual_depth, walkers
 
-_N_POINTS = 4096
+_N_POINTS = 2048
 _N_GUMBELS = 4096
 _LEAST_GUMBEL = -3.0
 _UNITS = 2.0**30  # in the sum over all rows of the slopes' sizes, or of the curvatures
@@ -31,7 +32,7 @@ _LEVEL_PRIOR = 2.0  # in penalties: how far a rare level's step is shrunk when l
 class Derivatives(NamedTuple):
     """A row's loss, and the slope and curvature of its log-likelihood, on a grid of the index."""
 
-    table: np.ndarray  # [outcome, point, which]
+    table: np.ndarray  # [outcome, point, which], flattened
     lowest: float
     points_per_unit: float
     median: float  # the index above which the event is the likelier
@@ -46,7 +47,7 @@ def derivatives_of(link: str) -> Derivatives:
     slopes = np.exp(log_pdf - logs) * [[-1], [1]]
     curvatures = -np.gradient(slopes, step, axis=1, edge_order=2)
     table = np.stack([-logs, slopes, curvatures.clip(min=0)], axis=2)
-    return Derivatives(table, low, 1 / step, median)
+    return Derivatives(table.ravel(), low, 1 / step, median)
 
 
 @cache
@@ -90,7 +91,7 @@ class _Scratch(NamedTuple):
     bounds: np.ndarray  # [node]: on its value
     at: np.ndarray
     rest: np.ndarray
-    moving: np.ndarray
+    walkers: Walkers
 
 
 class Newton(NamedTuple):
@@ -118,7 +119,7 @@ class Newton(NamedTuple):
             bounds=np.empty((2 * n_rows, 2)),
             at=np.empty(n_rows, np.int32),
             rest=np.empty(n_rows + 1, np.uint32),
-            moving=np.empty(BLOCK + 1, np.uint32),
+            walkers=walkers(),
         )
         return Layout(np.int64, np.float64, 2, scratch)
 
@@ -171,8 +172,14 @@ class Newton(NamedTuple):
     def hand_down(self, work: Workspace, rows: np.ndarray, smaller: int, larger: int) -> None:
         hand_down_histograms(self.inherited, work.scratch.stats, rows, smaller, larger)
 
-    def has_histogram(self, column: int) -> bool:
-        return self.inherited.starts[column] != NOT_KEPT
+    def sum_by_code(
+        self, coded: Coded, column: int, rows: np.ndarray, work: Workspace
+    ) -> tuple[int, int]:
+        return (
+            (0, coded.n_codes[column] - 1)
+            if self.inherited.starts[column] != NOT_KEPT
+            else NOT_SUMMED
+        )
 
     def response(self, work: Workspace, i: int, row: int) -> tuple[float, float]:
         """Levels are ordered by their steps away from the node's."""
@@ -185,14 +192,12 @@ class Newton(NamedTuple):
     def best_cut(
         self, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
     ) -> tuple[float, int]:
-        running, left, noise = work.running[: cuts.last], 0, self.steps.noise
-        if self.inherited.starts[cuts.column] != NOT_KEPT:
+        running, noise = work.running[: cuts.last], self.steps.noise
+        if len(slots) == 0:
             running_sums(self.inherited, cuts.column, running)
         else:
             fill_histogram(work, slots, cuts)
-            for slot in range(len(running)):
-                left += work.histogram[slot]
-                running[slot], work.histogram[slot] = left, 0
+            accumulate(work, cuts)
         start = random_below(work.scratch.seed[0], -3 - cuts.column, _N_GUMBELS)
         best, n_cuts = _score_cuts(self.steps, work, running, cuts.column, start)
         if n_cuts == 0:
@@ -235,7 +240,7 @@ class Newton(NamedTuple):
                 middle = (sums[left, 0] + sums[left + 1, 0]) / 2
                 bounds[left - root, int(sign > 0)] = bounds[left + 1 - root, int(sign < 0)] = middle
         if trees.draws[root] < len(counts):
-            _move_the_rest(self, scratch, counts, trees, root, sums)
+            _move_the_rest(self, scratch, counts, trees, tree, sums)
             _record_loss(self)
         state.n_grown[0] += 1
 
@@ -249,10 +254,15 @@ def _turn(state: State) -> int:
 def _look_up(derivatives: Derivatives, y: int, index: float) -> tuple[float, float, float]:
     position = (index - derivatives.lowest) * derivatives.points_per_unit
     position = min(max(position, 0.0), _N_POINTS - 1.001)
-    point = np.uint32(position)
-    a, b = derivatives.table[y, point], derivatives.table[y, point + np.uint32(1)]
-    t = position - point
-    return a[0] + t * (b[0] - a[0]), a[1] + t * (b[1] - a[1]), a[2] + t * (b[2] - a[2])
+    point = np.int32(position)
+    given = derivatives.table, 3 * (y * _N_POINTS + point), position - point
+    return _between(*given, 0), _between(*given, 1), _between(*given, 2)
+
+
+@inlined
+def _between(table: np.ndarray, start: int, share: float, which: int) -> float:
+    below = table[unsigned(start + which)]
+    return below + share * (table[unsigned(start + which + 3)] - below)
 
 
 @inlined
@@ -303,9 +313,9 @@ def _score_cuts(
         allowed = (min(h, curvature - h) >= steps.least_curvature) & (sign * (upper - lower) >= 0)
         score = (g * lower + (slope - g) * upper) / (left * right) + steps.noise * gumbels[cut]
         scores[cut] = score = score if allowed else 0.0
-        best = max(best, int(np.float64(score).view(np.int64)))  # which orders positive floats
+        best = max(best, bits_of(score))
         n_cuts += allowed
-    return np.int64(best).view(np.float64), n_cuts
+    return float_of(best), n_cuts
 
 
 @inlined
@@ -319,20 +329,15 @@ def _move(state: State, part: int, row: int, step: float) -> None:
 
 @inlined
 def _move_the_rest(
-    criterion: Newton, scratch: Any, counts: np.ndarray, trees: Trees, root: int, sums: np.ndarray
+    criterion: Newton, scratch: Any, counts: np.ndarray, trees: Trees, tree: int, sums: np.ndarray
 ) -> None:
     """Rows that did not grow the tree are sent down it."""
-    part, listed, n_listed = _turn(criterion.state), scratch.rest, unsigned(0)
-    for row in range(len(counts)):
-        scratch.at[row], listed[n_listed] = root, row
-        n_listed += unsigned(counts[row] == 0)
-    for start in range(0, signed(n_listed), BLOCK):
-        block = listed[start : min(start + BLOCK, signed(n_listed))]
-        for k in range(len(block)):
-            scratch.moving[k] = block[k]
-        descend(trees, Plain(criterion.x), scratch.moving[: len(block)], scratch.at)
-        for row in block:
-            _move(criterion.state, part, row, sums[np.uint32(scratch.at[row]), 0])
+    part, rest = _turn(criterion.state), scratch.rest[: list_zeros(counts, scratch.rest)]
+    for row in rest:
+        scratch.at[row] = trees.roots[tree]
+    descend(trees, criterion.x, rest, scratch.at, scratch.walkers, usual_depth(trees, tree))
+    for row in rest:
+        _move(criterion.state, part, row, sums[np.uint32(scratch.at[row]), 0])
 
 
 @inlined

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .intrinsics import unsigned
+from .intrinsics import no_unrolling
 from .jit import dispatched, inlined, kernel
 from .likelihood import log_likelihood
-from .walk import IN_BAG, read
+from .trees import Trees
+from .walk import IN_BAG, Walkers, descend, usual_depth
 
 
 @dispatched
@@ -26,14 +27,14 @@ class Lines(NamedTuple):
     """For the sums of a LeafRegression."""
 
     values: np.ndarray
-    source: Any
-    first_regressor: int  # its place among the source's columns
+    x: np.ndarray
+    first_regressor: int  # its place among the columns
 
     def output(self, node: int, row: int, k: int) -> float:
         values = self.values[node]
         fitted = values[0]
         for j in range(len(values) - 3):
-            fitted += values[j + 1] * read(self.source, self.first_regressor + j, row)
+            fitted += values[j + 1] * self.x[self.first_regressor + j, row]
         return min(max(fitted, values[-2]), values[-1])
 
 
@@ -50,17 +51,39 @@ class SharesAndVotes(NamedTuple):
 
 
 @kernel
-def add_outputs(
-    predictor: Any, leaves: np.ndarray, start: int, sums: np.ndarray, n_trees: np.ndarray
-) -> None:
-    """Add each tree's outputs to `sums[row]`, and count it, for the rows from `start` on."""
+def add_outputs(predictor: Any, leaves: np.ndarray, sums: np.ndarray, n_trees: np.ndarray) -> None:
+    """Add each tree's outputs to `sums[row]`, and count it."""
     for tree in range(len(leaves)):
-        for i in range(leaves.shape[1]):
-            leaf, row = leaves[tree, i], unsigned(start + i)
-            used = leaf != IN_BAG
-            n_trees[row] += used
-            for k in range(sums.shape[1]):
-                sums[row, k] += used * output(predictor, np.uint32(max(leaf, 0)), row, k)
+        for row, leaf in enumerate(leaves[tree]):
+            n_trees[row] += leaf != IN_BAG
+        _add_tree(predictor, leaves[tree], sums)
+
+
+@kernel
+def add_predictions(
+    trees: Trees,
+    predictor: Any,
+    x: np.ndarray,
+    sums: np.ndarray,
+    rows: np.ndarray,
+    at: np.ndarray,
+    own: Walkers,
+) -> None:
+    """Add each tree's outputs for all `rows` to `sums`, without keeping their leaves."""
+    for tree in range(len(trees.roots) - 1):
+        for row in range(len(at)):
+            at[row] = trees.roots[tree]
+        descend(trees, x, rows, at, own, usual_depth(trees, tree))
+        _add_tree(predictor, at, sums)
+
+
+@inlined
+def _add_tree(predictor: Any, leaves: np.ndarray, sums: np.ndarray) -> None:
+    for k in range(sums.shape[1]):
+        for row in range(len(leaves)):
+            no_unrolling()
+            leaf, used = np.uint32(max(leaves[row], 0)), leaves[row] != IN_BAG
+            sums[row, k] += used * output(predictor, leaf, row, k)
 
 
 @kernel
@@ -130,6 +153,13 @@ class NodeLosses(NamedTuple):
 
     def output(self, node: int, row: int, k: int) -> float:
         return self.losses[node, self.y[row]]
+
+
+@kernel
+def fill_node_losses(pieces: np.ndarray, values: np.ndarray, losses: np.ndarray) -> None:
+    for node in range(len(values)):
+        for y in range(2):
+            losses[node, y] = -log_likelihood(pieces, y, 1 - y, values[node, 0])[0]
 
 
 class AsItIs(NamedTuple):

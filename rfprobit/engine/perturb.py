@@ -1,91 +1,104 @@
-"""Where rows land when some of their columns are replaced.
+"""Where rows land when some of their columns are changed.
 
-A row can change leaf only below the first node on its path that tests a replaced column, so only
+A row can change leaf only below the first node on its path that tests a changed column, so only
 those rows are walked again, and only from there.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .intrinsics import choose, unsigned
+from .intrinsics import choose, no_unrolling, unsigned
 from .jit import inlined, kernel
 from .outputs import row_loss
 from .resample import random_below
 from .trees import Trees
-from .walk import BLOCK, IN_BAG, descend
+from .walk import IN_BAG, Walkers, descend, usual_depth, walkers
 
-KEPT = -1
-
-
-class Replaced(NamedTuple):
-    x: np.ndarray
-    other: np.ndarray
-    source: np.ndarray  # for each column, the row of `other` that replaces it, or KEPT
-    donor: np.ndarray  # for each row, the row whose replacement it gets
-    n_splitting: int  # later columns are regressors, whose change moves every prediction
-
-    def read(self, column: int, row: int) -> float:
-        source = self.source[column]
-        own, given = self.x[column, row], self.other[np.uint32(max(source, 0)), self.donor[row]]
-        return choose(source == KEPT, own, given)
+_NONE = -1
 
 
 class _Scratch(NamedTuple):
-    entry: np.ndarray  # for each node, the first node above it that tests a replaced column
+    is_changed: np.ndarray  # for each column
+    n_splitting: int  # later columns are regressors, whose change moves every prediction
+    entry: np.ndarray  # for each node, the first node above it that tests a changed column
     rows: np.ndarray
-    changed: np.ndarray
-    moving: np.ndarray
+    moved: np.ndarray
     at: np.ndarray
-    before: np.ndarray
+    walkers: Walkers
+
+
+def _scratch(trees: Trees, x: np.ndarray, n_splitting: int, complete: bool) -> _Scratch:
+    return _Scratch(
+        is_changed=np.zeros(len(x), bool),
+        n_splitting=n_splitting,
+        entry=np.empty(len(trees.nodes), np.int32),
+        rows=np.empty(x.shape[1] + 1, np.uint32),
+        moved=np.empty(x.shape[1] + 1, np.uint32),
+        at=np.empty(x.shape[1], np.int32),
+        walkers=walkers(complete),
+    )
 
 
 @inlined
-def _walk_again(
-    trees: Trees,
-    tree: int,
-    replaced: Replaced,
-    rows: np.ndarray,
-    leaves: np.ndarray,
-    scratch: _Scratch,
+def _list_rows(leaves: np.ndarray, rows: np.ndarray) -> int:
+    """List the rows that are not in the bag, and count them."""
+    n_rows = 0
+    for row in range(len(leaves)):
+        rows[unsigned(n_rows)] = row
+        n_rows += leaves[row] != IN_BAG
+    return n_rows
+
+
+@inlined
+def _list_moved(
+    trees: Trees, tree: int, rows: np.ndarray, leaves: np.ndarray, scratch: _Scratch
 ) -> int:
-    """Count the `rows` that meet a replaced column; see `scratch.changed` and `scratch.at`."""
+    """List the `rows` that meet a changed column, and count them. `scratch.at` says where."""
     entry, root = scratch.entry, trees.roots[tree]
-    entry[root] = KEPT
+    entry[root] = _NONE
     for here in range(unsigned(root), unsigned(trees.roots[tree + 1])):
         node = trees.nodes[here]
         splits = node.left != here
-        enters = (entry[here] == KEPT) & (replaced.source[node.column] != KEPT) & splits
+        enters = (entry[here] == _NONE) & scratch.is_changed[node.column] & splits
         below = np.int32(here) if enters else entry[here]
         entry[node.left] = entry[node.left + np.uint32(splits)] = below
-    n_changed, moves_all = unsigned(0), False
-    for source in replaced.source[replaced.n_splitting :]:
-        moves_all |= source != KEPT
+    n_moved, moves_all = unsigned(0), False
+    for is_changed in scratch.is_changed[scratch.n_splitting :]:
+        moves_all |= is_changed
     for row in rows:
         leaf = leaves[row]
         start = entry[np.uint32(leaf)]
-        scratch.at[row] = choose(start != KEPT, start, leaf)
-        scratch.changed[n_changed] = row
-        n_changed += unsigned((start != KEPT) | moves_all)
-    changed = scratch.changed[:n_changed]
-    for start in range(0, len(changed), BLOCK):
-        block = changed[start : start + BLOCK]
-        for k in range(len(block)):
-            scratch.moving[k] = block[k]
-        descend(trees, replaced, scratch.moving[: len(block)], scratch.at)
-    return len(changed)
+        scratch.at[row] = choose(start != _NONE, start, leaf)
+        scratch.moved[n_moved] = row
+        n_moved += unsigned((start != _NONE) | moves_all)
+    return n_moved
 
 
-def _scratch(trees: Trees, n_rows: int) -> _Scratch:
-    return _Scratch(
-        entry=np.empty(len(trees.nodes), np.int32),
-        rows=np.empty(n_rows + 1, np.uint32),
-        changed=np.empty(n_rows + 1, np.uint32),
-        moving=np.empty(BLOCK, np.uint32),
-        at=np.empty(n_rows, np.int32),
-        before=np.empty(n_rows),
-    )
+def changed_leaves(
+    trees: Trees,
+    x: np.ndarray,
+    n_splitting: int,
+    columns: Collection[int],
+    complete: bool,
+    leaves: np.ndarray,
+) -> np.ndarray:
+    """The leaves of the rows of `x`, which had `leaves` before its `columns` were changed."""
+    scratch, out = _scratch(trees, x, n_splitting, complete), leaves.copy()
+    scratch.is_changed[list(columns)] = True
+    _change_leaves(trees, x, scratch, out)
+    return out
+
+
+@kernel
+def _change_leaves(trees: Trees, x: np.ndarray, scratch: _Scratch, leaves: np.ndarray) -> None:
+    for tree in range(len(leaves)):
+        rows = scratch.rows[: _list_rows(leaves[tree], scratch.rows)]
+        moved = scratch.moved[: _list_moved(trees, tree, rows, leaves[tree], scratch)]
+        descend(trees, x, moved, scratch.at, scratch.walkers, usual_depth(trees, tree) // 2)
+        for row in moved:
+            leaves[tree, row] = scratch.at[row]
 
 
 class Changes(NamedTuple):
@@ -104,74 +117,47 @@ def one_change(columns: Sequence[int], values: np.ndarray) -> Changes:
 class Score(NamedTuple):
     """How to judge one tree's predictions."""
 
-    predictor: Callable[[np.ndarray, Any], Any]  # from the nodes' values and the rows' source
+    predictor: Callable[[np.ndarray, np.ndarray], Any]  # from the nodes' values and the rows
     n_outputs: int
     loss: Any
 
 
-def replaceable(x: np.ndarray, n_splitting: int, changes: Changes) -> Replaced:
-    """`x` with no change made yet, and each row as its own donor."""
-    source, donor = np.full(len(x), KEPT, np.int32), np.arange(x.shape[1], dtype=np.uint32)
-    return Replaced(x, changes.other, source, donor, n_splitting)
+class Tested(NamedTuple):
+    """The rows on which changes are tried."""
+
+    x: np.ndarray
+    n_splitting: int
+    complete: bool  # whether no value is missing, before a change or after
+    weights: np.ndarray
+    parts: np.ndarray  # within which losses are summed
+    leaves: np.ndarray
 
 
 def loss_increases(
     trees: Trees,
     values: np.ndarray,
     score: Score,
-    replaced: Replaced,
-    weights: np.ndarray,
-    parts: np.ndarray,
-    leaves: np.ndarray,
+    tested: Tested,
     changes: Changes,
     seeds: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """How far each change raises each tree's out-of-bag loss, and the weight of those rows.
 
-    Both are summed within the `parts` of the rows: [tree, change, part] and [tree, part]. With
-    `seeds`, each tree permutes the replacements among its out-of-bag rows.
+    They are [tree, change, part] and [tree, part]. With `seeds`, each tree permutes the
+    replacements among its out-of-bag rows.
     """
-    totals = np.zeros((trees.n_trees, int(parts.max()) + 1))
+    totals = np.zeros((trees.n_trees, int(tested.parts.max()) + 1))
     out = np.zeros((trees.n_trees, len(changes.bounds) - 1, totals.shape[1]))
-    judge = score.predictor(values, replaced), score.n_outputs, score.loss
-    rows, scratch = (weights, parts, leaves), _scratch(trees, len(weights))
-    _loss_increases(trees, *judge, replaced, *rows, changes, seeds, scratch, out, totals)
+    shown, donors = tested.x.copy(), np.arange(len(tested.weights), dtype=np.uint32)
+    judge = score.predictor(values, shown), score.n_outputs, score.loss
+    own = (
+        _scratch(trees, shown, tested.n_splitting, tested.complete),
+        shown,
+        donors,
+        np.empty(len(donors)),
+    )
+    _loss_increases(trees, *judge, tested, changes, seeds, *own, out, totals)
     return out, totals
-
-
-def changed_leaves(
-    trees: Trees, replaced: Replaced, leaves: np.ndarray, changes: Changes
-) -> np.ndarray:
-    """The rows' leaves under the first change, which stays made in `replaced`."""
-    replaced.source[changes.columns] = changes.sources
-    out = leaves.copy()
-    _change_leaves(trees, replaced, _scratch(trees, leaves.shape[1]), out)
-    return out
-
-
-@kernel
-def _change_leaves(trees: Trees, replaced: Replaced, scratch: _Scratch, leaves: np.ndarray) -> None:
-    for tree in range(len(leaves)):
-        rows = scratch.rows[: _list_rows(leaves[tree], scratch.rows)]
-        n_changed = _walk_again(trees, tree, replaced, rows, leaves[tree], scratch)
-        for row in scratch.changed[:n_changed]:
-            leaves[tree, row] = scratch.at[row]
-
-
-@inlined
-def _list_rows(leaves: np.ndarray, rows: np.ndarray) -> int:
-    """List the rows that are not in the bag, and count them."""
-    n_rows = 0
-    for row in range(len(leaves)):
-        rows[unsigned(n_rows)] = row
-        n_rows += leaves[row] != IN_BAG
-    return n_rows
-
-
-@inlined
-def _set_change(replaced: Replaced, changes: Changes, change: int, on: bool) -> None:
-    for i in range(changes.bounds[change], changes.bounds[change + 1]):
-        replaced.source[changes.columns[i]] = changes.sources[i] if on else KEPT
 
 
 @kernel
@@ -180,31 +166,42 @@ def _loss_increases(
     predictor: Any,
     n_outputs: int,
     loss: Any,
-    replaced: Replaced,
-    weights: np.ndarray,
-    parts: np.ndarray,
-    leaves: np.ndarray,
+    tested: Tested,
     changes: Changes,
     seeds: np.ndarray,
     scratch: _Scratch,
+    shown: np.ndarray,
+    donors: np.ndarray,
+    before: np.ndarray,
     out: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    for tree in range(len(leaves)):
-        n_rows = _list_rows(leaves[tree], scratch.rows)
-        rows, donor = scratch.rows[:n_rows], replaced.donor
-        for i in range(n_rows):
-            row = rows[i]
+    weights, parts = tested.weights, tested.parts
+    for tree, leaves in enumerate(tested.leaves):
+        rows = scratch.rows[: _list_rows(leaves, scratch.rows)]
+        for i, row in enumerate(rows):
             totals[tree, parts[row]] += weights[row]
-            scratch.before[row] = row_loss(predictor, n_outputs, loss, leaves[tree, row], row)
+            before[row] = row_loss(predictor, n_outputs, loss, leaves[row], row)
             if len(seeds) > 0:
                 partner = rows[random_below(seeds[tree], i, i + 1)]
-                donor[row] = donor[partner]
-                donor[partner] = row
+                donors[row] = donors[partner]
+                donors[partner] = row
         for change in range(out.shape[1]):
-            _set_change(replaced, changes, change, True)
-            n_changed = _walk_again(trees, tree, replaced, rows, leaves[tree], scratch)
-            for row in scratch.changed[:n_changed]:
+            first, last = changes.bounds[change], changes.bounds[change + 1]
+            for column in changes.columns[first:last]:
+                scratch.is_changed[column] = True
+            moved = scratch.moved[: _list_moved(trees, tree, rows, leaves, scratch)]
+            for i in range(first, last):
+                values, other = shown[changes.columns[i]], changes.other[changes.sources[i]]
+                for row in moved:
+                    no_unrolling()
+                    values[row] = other[donors[row]]
+            descend(trees, shown, moved, scratch.at, scratch.walkers, usual_depth(trees, tree) // 2)
+            for row in moved:
                 after = row_loss(predictor, n_outputs, loss, scratch.at[row], row)
-                out[tree, change, parts[row]] += weights[row] * (after - scratch.before[row])
-            _set_change(replaced, changes, change, False)
+                out[tree, change, parts[row]] += weights[row] * (after - before[row])
+            for column in changes.columns[first:last]:
+                scratch.is_changed[column] = False
+                for row in moved:
+                    no_unrolling()
+                    shown[column, row] = tested.x[column, row]

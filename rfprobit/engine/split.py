@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .coding import Coded, gather_codes
-from .criterion import Criterion, Cuts, Workspace, best_cut, has_histogram
+from .criterion import NOT_SUMMED, Criterion, Cuts, Workspace, best_cut, sum_by_code
 from .intrinsics import choose, no_unrolling, signed, unsigned
 from .jit import inlined
 from .resample import random_share, random_word
@@ -37,6 +37,7 @@ class Split(NamedTuple):
     slot: int  # the last on the left
     n_slots: int
     buffer: int  # which of the workspace's keys and slots are the column's
+    by_code: bool  # whether the keys serve as the slots
     score: float
     missing: int  # where missing values go
 
@@ -65,7 +66,7 @@ def find_split(
     """Try `mtry` columns, and more for as long as none can be cut."""
     columns, n_rows, tie = work.columns, len(rows), _TIE * scale
     chance = random_share(seed, -1) * rules.random_ties
-    best, n_drawn, missing = Split(-1, 0, 0, 1, to_beat, NONE_MISSING), 0, NONE_MISSING
+    best, n_drawn, missing = Split(-1, 0, 0, 1, False, to_beat, NONE_MISSING), 0, NONE_MISSING
     while True:
         # An ordered column with missing values gets two turns: they go right, and then left.
         again = missing == RIGHT and not coded.nominal[columns[unsigned(n_drawn - 1)]]
@@ -78,40 +79,40 @@ def find_split(
                 else n_drawn
             )
             n_drawn += 1
-        column, missing = columns[unsigned(n_drawn - 1)], NONE_MISSING
-        if coded.n_codes[column] == 1:
+        column, missing = signed(columns[unsigned(n_drawn - 1)]), NONE_MISSING
+        if coded.n_codes[unsigned(column)] == 1:
             continue
         spare = signed(best.buffer == 0)
-        keys, slots, n_slots = work.keys[spare], work.slots[spare], coded.n_codes[column]
-        if not has_histogram(criterion, column):
+        keys, slots = work.keys[spare], work.slots[spare, :0]
+        first, last = (
+            sum_by_code(criterion, coded, column, rows, work) if rules.minleaf == 1 else NOT_SUMMED
+        )
+        n_slots = last + 1
+        if last < 0:
             gather_codes(coded, column, rows, keys)
             if coded.has_missing[column]:
-                missing = _place_missing(keys[:n_rows], n_slots - 1, again)
-            n_slots = assign_slots(keys, n_rows, n_slots, slots, work)
+                missing = _place_missing(keys[:n_rows], coded.n_codes[column] - 1, again)
+            n_slots = assign_slots(keys, n_rows, coded.n_codes[column], work.slots[spare], work)
+            slots = work.slots[spare, :n_rows]
             if coded.nominal[column] and n_slots > 1:
-                n_slots = order_levels(criterion, rows, slots[:n_rows], n_slots, work)
-        slots = slots[:n_rows]
-        if n_slots == 1:
-            continue
-        first, last = 0, n_slots - 1
-        if rules.minleaf > 1:
-            first, last = _admissible_cuts(rows, counts, slots, n_slots, rules.minleaf, work.tally)
-            if first >= last:
-                continue
-        cuts = Cuts(signed(column), n_slots, first, last, best.score, tie, chance)
-        score, slot = best_cut(criterion, work, rows, slots, cuts)
-        if slot >= 0:
-            best = Split(signed(column), slot, n_slots, spare, score, missing)
+                n_slots = order_levels(criterion, rows, slots, n_slots, work)
+            first, last = 0, n_slots - 1
+            if rules.minleaf > 1:
+                first, last = _admissible_cuts(
+                    rows, counts, slots, n_slots, rules.minleaf, work.tally
+                )
+        if first < last:
+            cuts = Cuts(column, n_slots, first, last, best.score, tie, chance)
+            score, slot = best_cut(criterion, work, rows, slots, cuts)
+            if slot >= 0:
+                best = Split(column, slot, n_slots, spare, len(slots) == 0, score, missing)
     # Undo the shuffle, so that a node's draws depend on its path alone.
     for k in range(n_drawn - 1, -1, -1):
         no_unrolling()
         other = work.swaps[k]
         columns[k], columns[other] = columns[other], columns[k]
-    if best.column >= 0 and has_histogram(criterion, best.column):
-        keys, slots = work.keys[best.buffer], work.slots[best.buffer]
-        gather_codes(coded, best.column, rows, keys)
-        for i in range(n_rows):
-            slots[i] = keys[i]
+    if best.by_code:
+        gather_codes(coded, best.column, rows, work.keys[best.buffer])
     return best
 
 
@@ -157,7 +158,8 @@ def partition(
 
     Returns the number on the left, and the nearest codes on the two sides.
     """
-    keys, slots, key_at = work.keys[split.buffer], work.slots[split.buffer], work.tally
+    keys, key_at = work.keys[split.buffer], work.tally
+    slots = keys if split.by_code else work.slots[split.buffer]
     n_left, right_end = unsigned(0), unsigned(len(rows) - 1)
     for i in range(len(rows)):
         row, slot = rows[i], slots[i]
@@ -182,7 +184,8 @@ def mark_right_levels(
     rows: np.ndarray, counts: np.ndarray, split: Split, work: Workspace, level_set: np.ndarray
 ) -> None:
     """Set a bit for each level that goes right. Those not in the node follow the larger child."""
-    keys, slots, cut, surplus = work.keys[split.buffer], work.slots[split.buffer], split.slot, 0
+    keys, cut, surplus = work.keys[split.buffer], split.slot, 0
+    slots = keys if split.by_code else work.slots[split.buffer]
     for i in range(len(rows)):
         surplus += counts[rows[i]] * (1 if slots[i] > cut else -1)
     for word in range(len(level_set)):

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .coding import Coded
 from .criterion import Cuts, Layout, Workspace
-from .histogram import best_of_all_cuts, fill_histogram
+from .histogram import best_of_all_cuts, fill_histogram, sum_two_values
 from .intrinsics import no_unrolling
 
 
@@ -37,6 +38,9 @@ class SumOfSquares(NamedTuple):
 
     def response(self, work: Workspace, i: int, row: int) -> tuple[float, float]:
         return work.stats[i].real, work.stats[i].imag
+
+    def sum_by_code(self, coded: Coded, column: int, rows: np.ndarray, work: Workspace) -> Any:
+        return sum_two_values(coded, column, rows, work)
 
     def best_cut(
         self, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts

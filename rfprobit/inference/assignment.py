@@ -117,13 +117,15 @@ class Assignments:
         depth = int(np.clip(round(np.log2(data.n_units / _LEAF_UNITS)), 1, 7))
         mtry = min(data.n_splitting, max(12, data.n_splitting // 3))
         settings = Settings(_N_TREES, mtry, 2, 1, depth, None, 1.0, None, self._seed)
-        coded, every = without_columns(self._coded, columns), slice(0, data.n_rows)
+        coded = without_columns(self._coded, columns)
         batches = grow_forest(data, coded, Regression(data.n_splitting), settings, 1).batches
         cells, n_cells = [], 0
         for batch in batches:
             is_leaf = batch.trees.is_leaf
             cells.append(
-                (n_cells + np.cumsum(is_leaf) - 1)[find_leaves(batch.trees, data.x, every)]
+                (n_cells + np.cumsum(is_leaf) - 1)[
+                    find_leaves(batch.trees, data.x, complete=data.complete)
+                ]
             )
             n_cells += is_leaf.sum()
         starts = _N_TREES * np.arange(data.n_rows + 1)

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..engine.outputs import add_outputs
-from ..engine.perturb import changed_leaves, one_change, replaceable
+from ..engine.perturb import changed_leaves
+from ..engine.walk import is_complete
 from ..learners.data import Data
 from ..learners.forest import Batch, Forest, mean_outputs
 from .estimands import Columns
@@ -30,15 +31,20 @@ class PredictionsOf:
         return self._predict(with_columns(self._x, columns))
 
 
-def leaves_under(
-    forest: Forest, batch: Batch, data: Data, leaves: np.ndarray, columns: Columns
-) -> tuple[object, np.ndarray]:
-    """The batch's predictor, and the rows' leaves, once `columns` are changed."""
-    changes = one_change(list(columns), np.array(list(columns.values())))
-    replaced = replaceable(data.x, data.n_splitting, changes)
-    return forest.target.predictor(batch.values, replaced), changed_leaves(
-        batch.trees, replaced, leaves, changes
-    )
+class Changed:
+    """Rows with some of their columns changed."""
+
+    def __init__(self, data: Data, columns: Columns) -> None:
+        self._x = with_columns(data.x, columns)
+        complete = data.complete and all(map(is_complete, columns.values()))
+        self._given = data.n_splitting, list(columns), complete
+
+    def in_batch(
+        self, forest: Forest, batch: Batch, leaves: np.ndarray
+    ) -> tuple[object, np.ndarray]:
+        """The batch's predictor, and the new leaves of rows that had `leaves`."""
+        found = changed_leaves(batch.trees, self._x, *self._given, leaves)
+        return forest.predictor(batch, self._x), found
 
 
 class ForestPredictions:
@@ -50,10 +56,8 @@ class ForestPredictions:
         )
 
     def under(self, columns: Columns) -> np.ndarray:
-        return self._mean(
-            leaves_under(self._forest, b, self._data, leaves, columns)
-            for b, leaves in self._batches()
-        )
+        changed = Changed(self._data, columns)
+        return self._mean(changed.in_batch(self._forest, *found) for found in self._batches())
 
     def _batches(self) -> Iterator[tuple[Batch, np.ndarray]]:
         return zip(self._forest.batches, self._leaves, strict=True)
@@ -61,7 +65,7 @@ class ForestPredictions:
     def _mean(self, found: Iterator[tuple[object, np.ndarray]]) -> np.ndarray:
         sums, n_trees = self._forest.empty_sums(self._data.n_rows)
         for predictor, leaves in found:
-            add_outputs(predictor, leaves, 0, sums, n_trees)
+            add_outputs(predictor, leaves, sums, n_trees)
         return mean_outputs(sums, n_trees)
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from ..engine.outputs import tree_outputs
 from ..engine.threads import spans
-from ..engine.walk import find_leaves
+from ..engine.walk import find_leaves, is_complete
 from ..errors import InputError
 from ..learners.data import Data
 from ..learners.forest import Batch, Forest
-from .counterfactual import leaves_under
+from .counterfactual import Changed
 from .jackknife import Resamples, Variance, jackknife, resamples, tree_cap, trees_needed
 from .plugin import Term
 
@@ -60,7 +60,7 @@ def prediction_variance(
 
     If these are the sample's `own_rows`, each uses only the trees that left it out.
     """
-    samples, parts = forest_resamples(forest, data, n_trees), []
+    samples, parts, complete = forest_resamples(forest, data, n_trees), [], is_complete(x)
     for span in spans(x.shape[1], 1 + x.shape[1] * len(outputs) * n_trees // _MOST_VALUES):
         block = np.ascontiguousarray(x[:, span])
         values = np.empty((n_trees, block.shape[1], len(outputs)))
@@ -77,7 +77,7 @@ def prediction_variance(
                 if own_rows is None
                 else forest.counts(data, batch.span).take(own_rows[span], axis=1)
             )
-            leaves = find_leaves(batch.trees, block, slice(0, block.shape[1]), counts)
+            leaves = find_leaves(batch.trees, block, counts, complete)
             tree_outputs(
                 forest.predictor(batch, block), leaves, np.array(outputs), values[batch.span]
             )
@@ -103,11 +103,11 @@ def effects_covariance(
 
     @np.errstate(invalid="ignore")
     def linearise(forest: Forest, batch: Batch) -> None:
-        leaves = find_leaves(batch.trees, rows.x, slice(0, rows.n_rows))
+        leaves = find_leaves(batch.trees, rows.x, complete=rows.complete)
         found = np.empty((*leaves.shape, len(outputs)))
         for columns, effects, pulls in terms:
             tree_outputs(
-                *leaves_under(forest, batch, rows, leaves, columns), np.array(outputs), found
+                *Changed(rows, columns).in_batch(forest, batch, leaves), np.array(outputs), found
             )
             by_tree[batch.span, effects] += np.einsum("bik,gik->bgk", found, pulls).reshape(
                 len(found), -1

@@ -1,18 +1,21 @@
 """Variable importance, tree by tree."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.perturb import Changes, Score, loss_increases, one_change, replaceable
+from ..engine.perturb import Changes, Score, Tested, loss_increases, one_change
 from ..engine.threads import in_order
+from ..engine.walk import is_complete
 from ..learners.boosting import TreeSum
 from ..learners.data import Data
 from ..learners.forest import Batch, Forest
 from .estimands import Predictions
 
 _N_PARTS = 128
+_MOST_COPIED = 2**31  # bytes
 
 
 class Variable(NamedTuple):
@@ -35,6 +38,8 @@ def permutation_importance(
 
     Its variance adds that between the trees to that between random parts of the sample.
     """
+    n_copies = max(2, _MOST_COPIED // data.x.nbytes)  # each thread changes its own
+    forest = replace(forest, n_jobs=min(forest.n_jobs, n_copies))
     plain = [v for v, variable in enumerate(variables) if variable.recompute is None]
     columns = np.array([j for v in plain for j in variables[v].columns], np.int64)
     bounds = np.cumsum([0, *(len(variables[v].columns) for v in plain)])
@@ -43,10 +48,9 @@ def permutation_importance(
 
     def increases(batch: Batch, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         def under(changes: Changes, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            replaced = replaceable(data.x, data.n_splitting, changes)
-            return loss_increases(
-                batch.trees, batch.values, score, replaced, *rows, leaves, changes, seeds
-            )
+            complete = data.complete and (changes.other is data.x or is_complete(changes.other))
+            tested = Tested(data.x, data.n_splitting, complete, *rows, leaves)
+            return loss_increases(batch.trees, batch.values, score, tested, changes, seeds)
 
         seeds = forest.settings.seeds.permutation[batch.span]
         found, weights = under(Changes(data.x, bounds, columns, columns), seeds)

@@ -17,7 +17,7 @@ from ..engine.likelihood import (
     solve,
 )
 from ..engine.links import LINKS
-from ..engine.outputs import AsItIs, Constants, DecisionCost, LogLoss, NodeLosses
+from ..engine.outputs import AsItIs, Constants, DecisionCost, LogLoss, NodeLosses, fill_node_losses
 from ..engine.perturb import Score
 from .data import Data
 from .target import Target
@@ -99,17 +99,18 @@ class BinaryChoice(Index, Target):
         table = small_node_table(self._key, 96, INDEX) if sums.dtype.kind == "u" else None
         return solve(penalised_likelihood(*self._key), sums, INDEX, table)[:, None] + self.shift
 
-    def predictor(self, values: np.ndarray, source: Any) -> Constants:
+    def predictor(self, values: np.ndarray, x: np.ndarray) -> Constants:
         return Constants(values)
 
     def loss_score(self, data: Data) -> Score:
         return Score(self.predictor, 1, LogLoss(data.y, link_pieces(self.link)))
 
     def tree_score(self, data: Data) -> Score:
-        link, y = LINKS[self.link], data.y.astype(np.uint8)
+        pieces, y = link_pieces(self.link), data.y.astype(np.uint8)
 
-        def predictor(values: np.ndarray, source: Any) -> NodeLosses:
-            return NodeLosses(-np.hstack([link.log_sf(values), link.log_cdf(values)]), y)
+        def predictor(values: np.ndarray, x: np.ndarray) -> NodeLosses:
+            fill_node_losses(pieces, values, losses := np.empty((len(values), 2)))
+            return NodeLosses(losses, y)
 
         return Score(predictor, 1, AsItIs())
 

@@ -33,14 +33,14 @@ class TreeSum:
         return sum(batch.trees.n_trees for batch in self.batches)
 
     def index(self, x: np.ndarray, n_jobs: int = 1) -> np.ndarray:
-        predictors = [Constants(batch.values) for batch in self.batches]
-        return self.constant + summed_outputs(self.batches, predictors, x, 1, n_jobs)[:, 0]
+        sums = summed_outputs(self.batches, lambda batch, _: Constants(batch.values), x, 1, n_jobs)
+        return self.constant + sums[:, 0]
 
     def running_sums(self, x: np.ndarray) -> Iterator[np.ndarray]:
         """The index after the first tree, after the first two, and so on."""
         index = np.full((x.shape[1], 1), self.constant)
         for batch in self.batches:
-            for leaves in find_leaves(batch.trees, x, slice(0, x.shape[1])):
+            for leaves in find_leaves(batch.trees, x):
                 yield (index := index + batch.values[leaves])
 
     def first(self, n_trees: int) -> "TreeSum":

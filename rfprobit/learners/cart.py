@@ -12,7 +12,7 @@ from ..engine.perturb import Score
 from ..engine.prune import Scored, add_node_losses, link_strengths, subtree_losses
 from ..engine.split import UNLIMITED, Rules
 from ..engine.trees import Trees
-from ..engine.walk import Plain, find_leaves
+from ..engine.walk import find_leaves
 from .data import Data
 from .target import Target
 
@@ -38,7 +38,7 @@ class GrownTree:
 
     @cached_property
     def leaves(self) -> np.ndarray:
-        return find_leaves(self.trees, self.data.x, slice(0, self.data.n_rows))[0]
+        return find_leaves(self.trees, self.data.x)[0]
 
     @cached_property
     def parent(self) -> np.ndarray:
@@ -50,7 +50,7 @@ class GrownTree:
     def scored(self, rows: np.ndarray, score: Score | None = None) -> Scored:
         """The tree, ready to be measured on `rows`; by default with the target's error."""
         score = score or self.target.on_rows(self.data, rows).error_score(self.data)
-        predictor = score.predictor(self.values, Plain(self.data.x))
+        predictor = score.predictor(self.values, self.data.x)
         judge = predictor, score.n_outputs, score.loss
         return Scored(self.parent, *judge, self.leaves, self.data.weights, rows)
 

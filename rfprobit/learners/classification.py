@@ -1,7 +1,7 @@
 """Classes as a target: each leaf holds their probabilities, and votes for the cheapest."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import xlogy
@@ -67,7 +67,7 @@ class Classification(Target):
         probabilities_and_votes(sums, self._stakes, costs, values)
         return values
 
-    def predictor(self, values: np.ndarray, source: Any) -> SharesAndVotes:
+    def predictor(self, values: np.ndarray, x: np.ndarray) -> SharesAndVotes:
         return SharesAndVotes(values)
 
     def probabilities(self, outputs: np.ndarray) -> np.ndarray:

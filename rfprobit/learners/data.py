@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..engine.resample import Sampler
+from ..engine.walk import is_complete
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,10 @@ class Data:
     @property
     def n_splitting(self) -> int:
         return len(self.n_levels)
+
+    @cached_property
+    def complete(self) -> bool:
+        return is_complete(self.x)
 
     @cached_property
     def weights(self) -> np.ndarray:

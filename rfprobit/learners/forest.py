@@ -13,12 +13,12 @@ import numpy as np
 from ..engine.coding import Coded, code_columns
 from ..engine.executors import shared, worker_count
 from ..engine.grow import Grower
-from ..engine.outputs import add_outputs
+from ..engine.outputs import add_outputs, add_predictions
 from ..engine.resample import TreeSeeds, tree_seeds
 from ..engine.split import UNLIMITED, Rules
 from ..engine.threads import awaited, in_order, spans, threads_worth
 from ..engine.trees import Trees
-from ..engine.walk import Plain, find_leaves
+from ..engine.walk import find_leaves, is_complete, walkers
 from ..limits import require_memory
 from ..progress import counted
 from .data import Data
@@ -165,12 +165,11 @@ class Forest:
         return replace(self, target=target, batches=batches)
 
     def predictor(self, batch: Batch, x: np.ndarray) -> Any:
-        return self.target.predictor(batch.values, Plain(x))
+        return self.target.predictor(batch.values, x)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """The mean output of the trees, for each row."""
-        predictors = [self.predictor(batch, x) for batch in self.batches]
-        sums = summed_outputs(self.batches, predictors, x, self.target.n_outputs, self.n_jobs)
+        sums = summed_outputs(self.batches, self.predictor, x, self.target.n_outputs, self.n_jobs)
         return sums / self.settings.n_trees
 
     def out_of_bag(self, data: Data) -> np.ndarray:
@@ -178,7 +177,7 @@ class Forest:
 
         def add(batch: Batch, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             sums, n_trees = self.empty_sums(data.n_rows)
-            add_outputs(self.predictor(batch, data.x), leaves, 0, sums, n_trees)
+            add_outputs(self.predictor(batch, data.x), leaves, sums, n_trees)
             return sums, n_trees
 
         sums, n_trees = self.empty_sums(data.n_rows)
@@ -199,9 +198,7 @@ class Forest:
         sums, n_trees = self.empty_sums(data.n_rows)
         for batch, leaves in self.map_leaves(lambda *found: found, data, out_of_bag):
             for tree in range(len(leaves)):
-                add_outputs(
-                    self.predictor(batch, data.x), leaves[tree : tree + 1], 0, sums, n_trees
-                )
+                add_outputs(self.predictor(batch, data.x), leaves[tree : tree + 1], sums, n_trees)
                 yield mean_outputs(sums, n_trees)
 
     def map_leaves(
@@ -216,7 +213,7 @@ class Forest:
 
         def run(batch: Batch) -> Result:
             counts = self.counts(data, batch.span) if out_of_bag else None
-            return work(batch, find_leaves(batch.trees, data.x, slice(0, data.n_rows), counts))
+            return work(batch, find_leaves(batch.trees, data.x, counts, data.complete))
 
         return in_order(run, self.batches, self.threads_for(data.n_rows, passes), label)
 
@@ -252,15 +249,22 @@ class Forest:
 
 
 def summed_outputs(
-    batches: Sequence[Batch], predictors: Sequence[Any], x: np.ndarray, n_outputs: int, n_jobs: int
+    batches: Sequence[Batch],
+    predictor: Callable[[Batch, np.ndarray], Any],
+    x: np.ndarray,
+    n_outputs: int,
+    n_jobs: int,
 ) -> np.ndarray:
     """The total output of the trees, for each row."""
-    n_rows, n_trees = x.shape[1], sum(batch.trees.n_trees for batch in batches)
-    sums, counts = np.zeros((n_rows, n_outputs)), np.zeros(n_rows)
+    n_rows, n_trees = x.shape[1], sum(len(batch.trees.roots) - 1 for batch in batches)
+    sums = np.zeros((n_rows, n_outputs))
 
     def add(span: slice) -> None:
-        for batch, predictor in zip(batches, predictors, strict=True):
-            add_outputs(predictor, find_leaves(batch.trees, x, span), span.start, sums, counts)
+        part, own_sums = np.ascontiguousarray(x[:, span]), sums[span]
+        rows, at = np.arange(len(own_sums), dtype=np.uint32), np.empty(len(own_sums), np.int32)
+        own = walkers(is_complete(part))
+        for batch in batches:
+            add_predictions(batch.trees, predictor(batch, part), part, own_sums, rows, at, own)
 
     n_threads = threads_worth(n_jobs, _WALK_NANOSECONDS * n_trees * n_rows)
     n_rounds = -(-n_rows // (n_threads * _MAX_SPAN_ROWS))

@@ -11,7 +11,7 @@ from ..engine.coding import Coded
 from ..engine.split import UNLIMITED
 from ..engine.threads import in_order, spans
 from ..engine.truncate import add_truncated_losses, stopping_nodes
-from ..engine.walk import IN_BAG, Plain
+from ..engine.walk import IN_BAG
 from .data import Data
 from .forest import Batch, Forest, Settings, grow_forest
 from .target import Target
@@ -111,7 +111,7 @@ def _losses(
 
     list(pilot.map_leaves(join, data, out_of_bag, 1.5, "Tuning"))
     score, weights = pilot.target.loss_score(data), data.weights
-    predictor = score.predictor(values.reshape(len(values), -1), Plain(data.x))
+    predictor = score.predictor(values.reshape(len(values), -1), data.x)
 
     def total(rows: slice) -> tuple[np.ndarray, float]:
         moments = np.empty((3, len(bounds), len(variants) * score.n_outputs))

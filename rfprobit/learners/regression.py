@@ -30,8 +30,8 @@ class Regression(Target):
             return LeafRegression(data.y, data.weights, data.x[self.n_splitting :], self.constant)
         return SumOfSquares(data.y, data.weights)
 
-    def predictor(self, values: np.ndarray, source: Any) -> Any:
-        return Lines(values, source, self.n_splitting) if self.n_regressors else Constants(values)
+    def predictor(self, values: np.ndarray, x: np.ndarray) -> Any:
+        return Lines(values, x, self.n_splitting) if self.n_regressors else Constants(values)
 
     def losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
         return (outputs[:, 0] - y) ** 2

@@ -37,7 +37,7 @@ class Target(ABC):
         return sums
 
     @abstractmethod
-    def predictor(self, values: np.ndarray, source: Any) -> Any:
+    def predictor(self, values: np.ndarray, x: np.ndarray) -> Any:
         """The engine's view of `node_values`, or of several variants' side by side."""
 
     @abstractmethod

@@ -26,10 +26,12 @@ class Model:
 
     @property
     def formula(self) -> str | None:
+        """None if the model was made from arrays."""
         return self.arrays.sample.design.formula
 
     @property
     def nobs(self) -> int:
+        """The number of rows in the estimation sample."""
         return self.arrays.data.n_rows
 
     @property
@@ -44,10 +46,12 @@ class Model:
 
     @property
     def endog_names(self) -> str:
+        """The outcome's name."""
         return self.arrays.sample.outcome.name
 
     @property
     def exog_names(self) -> list[str]:
+        """The names of the splitting variables."""
         return [column.name for column in self.arrays.sample.design.columns]
 
     def __repr__(self) -> str:

@@ -32,6 +32,7 @@ class Run:
 
     @property
     def seed(self) -> int:
+        """The seed that gives this study again."""
         return self._settings["seed"]
 
     @property
@@ -42,6 +43,7 @@ class Run:
 
     @property
     def failures(self) -> pd.DataFrame:
+        """A row for each fit that raised, with its seed and its error."""
         fits = self.replications
         return fits.loc[fits.error != "", [*_CELL, "rep", "seed", "error"]]
 

@@ -17,6 +17,7 @@ class ClassificationTreeResults(TreeResults):
 
     @property
     def classes(self) -> list[Any]:
+        """The outcome's values, in order."""
         return list(self._sample.outcome.classes or ())
 
     def _stata_value(self, node: int) -> Any:

@@ -38,6 +38,7 @@ class ClassificationForestResults(DiscreteResults, ForestResults):
 
     @property
     def classes(self) -> list[Any]:
+        """The outcome's values, in order."""
         return list(self._sample.outcome.classes or ())
 
     @cached_property

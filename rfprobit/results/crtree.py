@@ -61,10 +61,12 @@ class TreeResults(TreePlots, Results):
 
     @property
     def algorithm(self) -> str:
+        """The kind of tree and how it was chosen, in the words of crtrees."""
         return f"CART: {self._kind} with {self._method}"
 
     @property
     def n_leaves(self) -> int:
+        """The number of leaves of this tree."""
         return int(self._assessment.tree.sequence.n_leaves[self._step])
 
     @property
@@ -104,10 +106,12 @@ class TreeResults(TreePlots, Results):
 
     @property
     def nobs_learning(self) -> int:
+        """The rows that grew the tree."""
         return int(self._tree.trees.draws[0])
 
     @property
     def nobs_test(self) -> int:
+        """The rows of the test sample; 0 if there is none."""
         return self.nobs - self.nobs_learning
 
     @names_its_arguments
@@ -144,7 +148,7 @@ class TreeResults(TreePlots, Results):
         if exog is None:
             return pd.Series(self._numbers[self._tree.leaves], self._sample.index, name="node")
         x, complete, index = self._arrays.new_rows(exog)
-        leaves = find_leaves(self._tree.trees, x, slice(0, x.shape[1]))[0]
+        leaves = find_leaves(self._tree.trees, x)[0]
         return pd.Series(on_all_rows(self._numbers[leaves], complete), index, name="node")
 
     def node_ranges(self) -> pd.DataFrame:

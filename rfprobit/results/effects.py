@@ -70,20 +70,24 @@ class Effects:
 
     @property
     def params(self) -> pd.Series:
+        """The effects; also `margeff`."""
         return pd.Series(self._values.copy(), self._rows.index)
 
     @property
     def bse(self) -> pd.Series:
+        """Their standard errors; also `margeff_se`."""
         return pd.Series(np.sqrt(np.diag(self._covariance)), self._rows.index)
 
     margeff, margeff_se = params, bse
 
     @property
     def tvalues(self) -> pd.Series:
+        """Each effect over its standard error."""
         return pd.Series(self._infer(0.05).statistic, self._rows.index)
 
     @property
     def pvalues(self) -> pd.Series:
+        """Two-sided, from the normal, or from t with clusters."""
         return pd.Series(self._infer(0.05).pvalue, self._rows.index)
 
     @property
@@ -108,9 +112,11 @@ class Effects:
 
     @names_its_arguments
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
+        """The lower and the upper end of each interval, at the level 1 - `alpha`."""
         return pd.DataFrame(np.column_stack(self._infer(alpha)[2:]), self._rows.index)
 
     def cov_params(self) -> pd.DataFrame:
+        """The covariance of the effects."""
         return pd.DataFrame(self._covariance.copy(), self._rows.index, self._rows.index)
 
     @names_its_arguments
@@ -141,6 +147,7 @@ class Effects:
 
     @names_its_arguments
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
+        """The effects and their inference, under statsmodels' column names."""
         names = [
             METHODS[self.method],
             "Std. Err.",
@@ -154,6 +161,7 @@ class Effects:
 
     @names_its_arguments
     def summary(self, alpha: float = 0.05) -> "Summary":
+        """The effects as a table, with what each measures and its overlap."""
         from ..report import tables  # statsmodels is slow to import, and only this needs it
 
         header, cells = self.table(alpha)
@@ -232,6 +240,7 @@ class Effects:
 
     @property
     def labels(self) -> list[str]:
+        """Each row's name as text."""
         return [
             " | ".join(map(str, key)) if isinstance(key, tuple) else str(key)
             for key in self._rows.index

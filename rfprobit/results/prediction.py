@@ -46,11 +46,13 @@ class Predicted:
 
     @property
     def se(self) -> Prediction:
+        """The standard error of each prediction."""
         slope = np.exp(LINKS[self._link].log_pdf(self._outputs)) if self._link else 1.0
         return self._like_predicted(self._se * slope)
 
     @names_its_arguments
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
+        """`ci_lower` and `ci_upper`, at the level 1 - `alpha`."""
         return self.summary_frame(alpha)[["ci_lower", "ci_upper"]]
 
     @names_its_arguments

@@ -39,3 +39,17 @@ def test_links_are_accurate_at_an_index_of_thirty(link):
     assert LINKS[link].log_sf(index) == pytest.approx(law.logsf(index), rel=1e-12)
     assert LINKS[link].log_pdf(index) == pytest.approx(law.logpdf(index), rel=1e-12)
     assert LINKS[link].cdf(index) == pytest.approx(law.cdf(index), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("link", LAWS)
+@pytest.mark.parametrize("kind", ["l2", "l1"])
+@pytest.mark.parametrize(
+    ("penalty", "center"), [(1e-9, 0.0), (0.25, -2.0), (1.0, 0.0), (50.0, 0.7)]
+)
+def test_the_screens_entropy_bounds_the_optimum(link, kind, penalty, center):
+    node = penalised_likelihood(link, penalty, kind, center)
+    sizes = np.r_[0, np.geomspace(1e-3, 1e6, 40)]
+    n0, n1 = np.reshape(np.meshgrid(sizes, sizes), (2, -1))[:, 1:]
+    a, b = n1 + node.bound_events, n0 + node.bound_others
+    bound = node.bound_offset + a * np.log(a / (a + b)) + b * np.log(b / (a + b))
+    assert (likelihoods(n1, n0, link, penalty, kind, center) <= bound + 1e-5).all()

@@ -54,7 +54,7 @@ def test_each_split_is_the_best_over_both_directions(seed):
 def test_without_missing_values_in_fitting_they_follow_the_larger_child(n_levels, common):
     values = np.array([common] * 7 + [1 - common] * 3, float)
     tree = grown(values[None], values, [n_levels])
-    leaf = find_leaves(tree.trees, np.array([[np.nan]]), slice(0, 1))[0, 0]
+    leaf = find_leaves(tree.trees, np.array([[np.nan]]))[0, 0]
     assert tree.values[leaf, 0] == common
 
 
@@ -64,5 +64,5 @@ def test_a_split_can_part_the_missing_from_any_value(max_bins):
     tree = grown(
         np.array([np.full(25, np.nan), values]), np.isnan(values) * 1.0, [0, 0], 1, max_bins
     )
-    leaves = find_leaves(tree.trees, np.array([[0, 0, 0], [np.nan, 1e300, -1e300]]), slice(0, 3))
+    leaves = find_leaves(tree.trees, np.array([[0, 0, 0], [np.nan, 1e300, -1e300]]))
     assert tree.values[leaves[0], 0].tolist() == [1, 0, 0]

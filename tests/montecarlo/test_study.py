@@ -10,6 +10,7 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from rfprobit import InputError, montecarlo
+from rfprobit.montecarlo.methods import PAPER_METHODS
 from rfprobit.montecarlo.replication import design_truth
 
 SMALL = {
@@ -153,7 +154,7 @@ def test_the_command_prints_and_writes_every_format(tmp_path, monkeypatch, capsy
         "0.9575" in printed and "Figure 4" in printed and max(map(len, printed.splitlines())) <= 80
     )
     table = pd.read_csv(tmp_path / "tables.csv")
-    assert set(table.method) == {*montecarlo.METHODS, "bayes"} and not table.failed.any()
+    assert set(table.method) == {*PAPER_METHODS, "bayes"} and not table.failed.any()
     assert r"rf\_vote" in (tmp_path / "tables.tex").read_text()
     assert (tmp_path / "figure4.png").stat().st_size and len(
         pd.read_csv(tmp_path / "figure4.csv")

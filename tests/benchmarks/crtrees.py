@@ -13,7 +13,6 @@ from pathlib import Path
 import harness
 import numpy as np
 import pandas as pd
-import peers
 import stata_interpreter
 import statsmodels.api as sm
 from designs import simulate
@@ -88,49 +87,6 @@ def income_rows(scf):
         yield row | {f"OOB, {name}": fits[name].oob_error for name in list(fits)[:2]}
 
 
-def rpart_row(credit):
-    data = credit.sample(15_000, random_state=0)
-    with peers.r_session(data) as r:
-        r("library(rpart); d$default <- factor(d$default); 0")
-        control = "cp = 0, minsplit = 2, minbucket = 1, xval = 10, maxsurrogate = 0, maxcompete = 0"
-        jobs = {
-            "ours": lambda: CRTrees.from_formula("default ~ .", data).fit(
-                vcv=10, n_jobs=harness.THREADS
-            ),
-            "rpart": peers.timed_in_r(
-                r, f"rpart(default ~ ., d, control = rpart.control({control}))"
-            ),
-        }
-        times = harness.side_by_side(jobs, budget=5)
-    return {"ours (s)": times.ours, "rpart": times.rpart / times.ours}
-
-
-def forest_rows():
-    for n in (500, 2000, 10_000):
-        data, index = simulate("2a", n, 1)
-        x, noisy = (
-            data.drop(columns="y").to_numpy(),
-            index + np.random.default_rng(0).normal(size=n),
-        )
-        for kind, y in {"regression": noisy, "5 classes": pd.qcut(noisy, 5, labels=False)}.items():
-            model = partial(
-                CRTrees.from_formula, "y ~ .", data.assign(y=y), classification=kind != "regression"
-            )
-            fixed = {"n_trees": 200, "mtry": 3, "minsize": 10, "n_jobs": harness.THREADS}
-            forests = peers.python_forests(n, 200, 3, 10, regression=kind == "regression")
-            jobs = {
-                name: partial(forests[name].fit, x, y) for name in ("scikit-learn", "oneDAL binned")
-            }
-            jobs["ours"] = lambda model=model, fixed=fixed: model().fit_forest(**fixed)
-            times = harness.side_by_side(jobs, budget=2)
-            yield {
-                "forest": kind,
-                "rows": n,
-                "ours (s)": times.ours,
-                **(times.drop("ours") / times.ours),
-            }
-
-
 def scaling_rows():
     for n in (1000, 10_000, 100_000, 1_000_000):
         data, index = simulate("2a", n, 1)
@@ -164,6 +120,4 @@ if __name__ == "__main__":
         scf = pd.read_csv(args.folder / "scf_2019.csv.gz")
         harness.show("Log income: test RMSE", [pd.DataFrame(income_rows(scf)).mean()])
     if args.only != "accuracy":
-        harness.show("One tree with vcv=10: our time, and rpart's over ours", [rpart_row(credit)])
-        harness.show("Forests: our time, and each peer's over ours", forest_rows())
         harness.show("Scaling", scaling_rows())

@@ -1,6 +1,6 @@
-"""Standard errors and effects: their size against the sampling SD, and their speed beside R.
+"""Standard errors and effects: their size against the sampling SD, and their accuracy beside grf.
 
-python tests/benchmarks/errors.py {size,grf,speed,memory} [--credit credit_default.csv.gz]
+python tests/benchmarks/errors.py {size,grf,memory}
 """
 
 import argparse
@@ -9,7 +9,6 @@ import warnings
 
 import harness
 import numpy as np
-import pandas as pd
 import peers
 from designs import FORMULA, simulate
 from effect_designs import DESIGNS, draw, truth
@@ -73,59 +72,6 @@ def grf_rows(args):
         yield {"design": name, "our RMSE": ours, "grf's": theirs}
 
 
-def speed_rows(args):
-    def row(job, jobs):
-        ours, other = harness.side_by_side(jobs, budget=4, most=3)
-        return {
-            "job": job,
-            "ours (s)": ours,
-            "against": list(jobs)[1],
-            "its time / ours": other / ours,
-        }
-
-    data, new = simulate("2a", 2000, 1)[0], simulate("2a", 1000, 2)[0]
-    data["x1"] = (data.x1 > 0) * 1
-
-    def fit(**options):
-        return RFProbit.from_formula(FORMULA, data).fit(seed=1, n_jobs=harness.THREADS, **options)
-
-    with peers.r_session(pd.concat([data, new])) as r:
-        r("library(grf); library(ranger); new <- d[-(1:2000), ]; d <- d[1:2000, ]; 0")
-        jobs = {
-            "ours": lambda: fit().get_margeff(),
-            "grf, one effect": peers.timed_in_r(r, GRF.format("x1")),
-        }
-        yield row("fit and 10 effects, n = 2,000", jobs)
-        for n_trees in (1000, 5000):
-            res = fit(n_trees=n_trees, mtry=3, minsize=10, penalty=1)
-            r(
-                f"f <- ranger(factor(y) ~ ., d, num.trees = {n_trees}, mtry = 3, "
-                "min.node.size = 10, probability = TRUE, keep.inbag = TRUE); 0"
-            )
-            infjack = "predict(f, new, type = 'se', se.method = 'infjack', num.threads = "
-            infjack += f"{harness.THREADS})"
-            jobs = {
-                "ours": lambda res=res, n_trees=n_trees: res.get_prediction(
-                    new, se="ij", n_trees=n_trees
-                ),
-                "ranger's infjack": peers.timed_in_r(r, infjack),
-            }
-            yield row(f"errors for 1,000 rows, {n_trees:,} trees", jobs)
-    if args.credit:
-        credit, fitted = pd.read_csv(args.credit), []
-        jobs = {
-            "fit": lambda: fitted.append(RFProbit.from_formula("default ~ .", credit).fit(seed=1)),
-            "summary": lambda: fitted.pop().summary(),
-        }
-        times = harness.side_by_side(jobs, budget=100, most=3)
-        yield {
-            "job": "summary() on the credit data",
-            "ours (s)": times.summary,
-            "against": "our fit",
-            "its time / ours": times.fit / times.summary,
-        }
-
-
 def memory_rows(_):
     res = RFProbit.from_formula(FORMULA, simulate("2a", 100_000, 1)[0]).fit(seed=1)
     with warnings.catch_warnings(action="ignore"):
@@ -138,10 +84,9 @@ def memory_rows(_):
 
 
 if __name__ == "__main__":
-    parts = {"size": size_rows, "grf": grf_rows, "speed": speed_rows, "memory": memory_rows}
+    parts = {"size": size_rows, "grf": grf_rows, "memory": memory_rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--credit", help="the credit default data of Yeh and Lien (2009), as CSV")
     parser.add_argument("--reps", type=int, default=40)
     args = parser.parse_args()
     harness.show(args.part, parts[args.part](args))

@@ -11,13 +11,12 @@ from sklearn import ensemble
 from sklearnex import ensemble as onedal
 
 
-def python_forests(n_rows, n_trees, mtry, minsize, regression=False):
+def python_forests(n_trees, mtry, minsize, regression=False):
     kind = "RandomForestRegressor" if regression else "RandomForestClassifier"
     same = {"max_features": mtry, "min_samples_split": minsize, "n_jobs": THREADS}
     return {
         "scikit-learn": getattr(ensemble, kind)(n_trees, **same),
-        "oneDAL exact": getattr(onedal, kind)(n_trees, max_bins=n_rows, min_bin_size=1, **same),
-        "oneDAL binned": getattr(onedal, kind)(n_trees, **same),
+        "oneDAL": getattr(onedal, kind)(n_trees, **same),
     }
 
 

@@ -1,82 +1,334 @@
-"""RFProbit beside other forests, with the same trees, mtry, minsize and threads.
+"""Every public feature, through each interface, beside its fastest peer (Linux).
 
-python tests/benchmarks/speed.py [--credit credit_default.csv.gz]
+python tests/benchmarks/speed.py [SECTION ...] [--only TEXT]
 """
 
 import argparse
+import tempfile
 from functools import partial
 from math import isqrt
+from pathlib import Path
 
+import choice_peers
 import harness
+import joblib
+import lightgbm
+import numpy as np
 import pandas as pd
 import peers
-from designs import simulate
+from harness import THREADS
+from shapes import as_arrays, sample
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.metrics import log_loss, root_mean_squared_error
 
-from rfprobit import RFProbit
+import rfprobit
+from rfprobit import BoostedProbit, CRTrees, KernelProbit, RFProbit, StackedProbit, montecarlo
+from rfprobit.sklearn import RFProbitClassifier
 
 MINSIZE = 10
-PENALTY = ("penalty", "penalty_center", "shift")
-SIZES = [(500, 10, 200), (2000, 10, 200), (10_000, 10, 200), (200_000, 20, 20)]
+# Rows, columns, trees, and the kind of data.
+FITS = [
+    (200, 5, 500, "numbers"),
+    (3000, 12, 300, "numbers"),
+    (30_000, 15, 100, "numbers"),
+    (200_000, 25, 20, "numbers"),
+    (2_000_000, 8, 4, "numbers"),
+    (2000, 1000, 100, "numbers"),
+    (20_000, 40, 100, "dummies"),
+    (20_000, 8, 100, "levels"),
+    (50_000, 12, 100, "rare"),
+    (20_000, 12, 100, "weights"),
+    (20_000, 12, 100, "clusters"),
+    (20_000, 12, 100, "number"),
+    (20_000, 12, 100, "classes"),
+]
 
 
-def fit(data, n_trees, **options):
-    fixed = {"mtry": isqrt(data.shape[1] - 1), "minsize": MINSIZE, "penalty": 1.0, "seed": 1}
-    model = RFProbit.from_formula("y ~ .", data)
-    return model.fit(n_trees=n_trees, n_jobs=harness.THREADS, **fixed | options)
+def forest_options(n_columns, n_trees):
+    return {"n_trees": n_trees, "mtry": isqrt(n_columns), "minsize": MINSIZE, "n_jobs": THREADS}
 
 
-def fit_times(data, n_trees, **options):
-    x, mtry = data.drop(columns="y").to_numpy(), isqrt(data.shape[1] - 1)
-    exact = partial(fit, data, n_trees, **options)
-    jobs = {"exact": exact, "binned": partial(exact, max_bins=256)}
-    jobs["exact with OOB"] = lambda: exact().fittedvalues
-    for name, forest in peers.python_forests(len(data), n_trees, mtry, MINSIZE).items():
-        jobs[name] = partial(forest.fit, x, data.y.to_numpy())
-    with peers.r_session(data) as r:
-        r("library(ranger); x <- as.matrix(d[names(d) != 'y']); y <- factor(d$y); 0")
-        jobs["ranger"] = peers.timed_in_r(
-            r,
-            f"ranger(x = x, y = y, num.trees = {n_trees}, mtry = {mtry}, probability = TRUE, "
-            f"min.node.size = {MINSIZE}, num.threads = {harness.THREADS}, oob.error = FALSE, "
-            "verbose = FALSE)",
+def fit_forest(data, n_trees, kind="numbers", **options):
+    """From a formula, with the peers' settings."""
+    rows = np.arange(len(data))
+    given = {"weights": {"weights": 0.5 + rows % 97 / 50}, "clusters": {"groups": rows // 5}}
+    options = forest_options(data.shape[1] - 1, n_trees) | {"seed": 1} | options
+    if kind in ("number", "classes"):
+        return CRTrees.from_formula("y ~ .", data, classification=kind == "classes").fit_forest(
+            **options
         )
-        return harness.side_by_side(jobs, budget=3)
+    model = RFProbit.from_formula("y ~ .", data, **given.get(kind, {}))
+    return model.fit(penalty=0.25 if kind == "rare" else 1.0, **options)
 
 
-def fit_rows(credit):
-    cases = {f"{n:,} x {p}, {b}": (simulate("2a", n, 1, p)[0], b, {}) for n, p, b in SIZES}
-    if credit:
-        data = pd.read_csv(credit).rename(columns={"default": "y"})
-        tuned = RFProbit.from_formula("y ~ .", data).fit(mtry=4, minsize=MINSIZE, seed=1).settings
-        cases["credit, 100, penalty 1"] = (data, 100, {})
-        cases["credit, 100, tuned penalty"] = (data, 100, {k: tuned[k] for k in PENALTY})
-    for name, (data, n_trees, options) in cases.items():
-        times = fit_times(data, n_trees, **options)
+def loss(fitted, new):
+    """Log loss; or the root mean squared error of a number."""
+    x, y = as_arrays(new)
+    if hasattr(fitted, "evaluate"):
+        return fitted.evaluate(new).iloc[0]
+    if y.dtype.kind == "f":
+        return root_mean_squared_error(y, fitted.predict(x))
+    return log_loss(y, fitted.predict_proba(x))
+
+
+def race(job, ours, others, target, budget=1.5):
+    """One row: our time and memory, and the fastest peer's time over ours."""
+    times = harness.side_by_side({"ours": ours, **others}, budget, most=25)
+    fastest = times.drop("ours").idxmin()
+    row = {"job": job, "ours (s)": times.ours, "MB": round(harness.peak_megabytes(ours)[0])}
+    return row | {"against": fastest, "ratio": times[fastest] / times.ours, "target": target}
+
+
+def fit(only):
+    for n_rows, n_columns, n_trees, kind in FITS:
+        if only not in (name := f"{n_rows:,} x {n_columns:,}, {n_trees} trees, {kind}"):
+            continue
+        data, new = sample(n_rows, n_columns, kind), sample(10_000, n_columns, kind, 1)
+        jobs = {"exact": partial(fit_forest, data, n_trees, kind)}
+        jobs["binned"] = partial(jobs["exact"], max_bins=256)
+        weights = 0.5 + np.arange(n_rows) % 97 / 50 if kind == "weights" else None
+        forests = peers.python_forests(n_trees, isqrt(n_columns), MINSIZE, kind == "number")
+        jobs |= {k: partial(forest.fit, *as_arrays(data), weights) for k, forest in forests.items()}
+        times, (size, exact) = (
+            harness.side_by_side(jobs, most=7),
+            harness.peak_megabytes(jobs["exact"]),
+        )
+        fitted = {"exact": exact, "binned": jobs["binned"](), **forests}
         yield {
-            "rows x columns, trees": name,
-            **{f"{ours} (s)": times[ours] for ours in ("exact", "exact with OOB", "binned")},
-            **(times[["scikit-learn", "ranger", "oneDAL exact", "oneDAL binned"]] / times.exact),
-            "oneDAL binned / binned": times["oneDAL binned"] / times.binned,
+            "data": name,
+            "exact (s)": times.exact,
+            "MB": round(size),
+            "scikit-learn / exact": times["scikit-learn"] / times.exact,
+            "oneDAL / exact": times.oneDAL / times.exact,
+            "oneDAL / binned": times.oneDAL / times.binned,
+            **{f"loss, {k}": float(loss(one, new)) for k, one in fitted.items()},
         }
 
 
-def predict_rows():
-    data = simulate("2a", 10_000, 1)[0]
-    ours, forests = fit(data, 200), peers.python_forests(len(data), 200, 3, MINSIZE)
-    del forests["oneDAL exact"]
-    for forest in forests.values():
-        forest.fit(data.drop(columns="y").to_numpy(), data.y)
-    for n in (1, 10_000, 1_000_000):
-        new = simulate("2a", n, 2)[0].drop(columns="y")
+def predict(_):
+    import ydf
+
+    data = sample(20_000, 12)
+    (x, y), forests = as_arrays(data), peers.python_forests(200, 3, MINSIZE)
+    options = forest_options(12, 200) | {"penalty": 1.0}
+    ours = {
+        "formula": fit_forest(data, 200).predict,
+        "arrays": RFProbit(y, x).fit(seed=1, **options).predict,
+        "adapter": RFProbitClassifier(random_state=1, **options).fit(x, y).predict_proba,
+    }
+    ydf.verbose(0)
+    same = {"num_trees": 200, "num_candidate_attributes": 3, "min_examples": MINSIZE // 2}
+    learner = ydf.RandomForestLearner(label="y", max_depth=-1, winner_take_all=False, **same)
+    yggdrasil, forests = learner.train(data), {k: forest.fit(x, y) for k, forest in forests.items()}
+    for n_rows in (1, 100, 10_000, 1_000_000):
+        frame = sample(n_rows, 12, seed=1)
+        array, frame = as_arrays(frame)[0], frame.drop(columns="y")
+        others = {name: partial(forest.predict_proba, array) for name, forest in forests.items()}
+        others["YDF"] = partial(
+            yggdrasil.predict, {k: v.to_numpy() for k, v in frame.items()}, num_threads=THREADS
+        )
+        for way in ours if n_rows in (1, 10_000) else ["formula"]:
+            job = partial(ours[way], frame if way == "formula" else array)
+            yield race(f"predict {n_rows:,}, {way}", job, others, 2, budget=0.5)
+
+
+def threads(_):
+    for n_rows, n_trees in ((10_000, 500), (200_000, 40)):
+        data = sample(n_rows, 12)
+        one, two = (partial(fit_forest, data, n_trees, n_jobs=k) for k in (1, 2))
+        yield race(f"fit {n_rows:,} rows, two threads", two, {"one thread": one}, 1.8)
+        one, two = (partial(job().predict, data) for job in (one, two))
+        yield race(f"predict {n_rows:,} rows, two threads", two, {"one thread": one}, 1.8)
+
+
+def interfaces(_):
+    data, options = sample(200, 5), forest_options(5, 200) | {"penalty": 1.0}
+    (x, y), formula = as_arrays(data), "y ~ x0 + x1 + x2 + x3 + x4"
+    times = harness.side_by_side(
+        {
+            "arrays": lambda: RFProbit(y, x).fit(**options).predict(x),
+            "formula": lambda: RFProbit.from_formula(formula, data).fit(**options).predict(data),
+            "formula with transforms": lambda: (
+                RFProbit.from_formula(
+                    "y ~ np.exp(x0) + I(x1**2) + C(x2 > 0) + center(x3) + x4", data
+                )
+                .fit(**options)
+                .predict(data)
+            ),
+            "adapter": lambda: RFProbitClassifier(**options).fit(x, y).predict_proba(x),
+        },
+        most=100,
+    )
+    for way, seconds in times.items():
+        yield {
+            "200 rows": way,
+            "fit and predict (ms)": 1e3 * seconds,
+            "more than arrays": 1e3 * (seconds - times.arrays),
+        }
+
+
+def boosting(_):
+    for n_rows, n_columns in ((1000, 12), (10_000, 12), (100_000, 12), (100_000, 50)):
+        (x, y), (new, outcome) = (as_arrays(sample(n, n_columns, seed=n)) for n in (n_rows, 20_000))
+        for depth in (3, 5):
+            same = {"learning_rate": 0.1, "n_jobs": THREADS}
+            ours = partial(
+                lambda x, y, **options: BoostedProbit(y, x).fit(**options),
+                x, y, n_trees=200, maxdepth=depth, noise=0, seed=1, **same,
+            )  # fmt: skip
+            peer = lightgbm.LGBMClassifier(
+                n_estimators=200, max_depth=depth, num_leaves=2**depth, max_bin=256, reg_lambda=4,
+                min_child_samples=2, min_child_weight=0.4, verbose=-1, **same,
+            )  # fmt: skip
+            name = f"fit {n_rows:,} x {n_columns}, 200 trees of {2**depth} leaves"
+            row = race(name, ours, {"LightGBM": partial(peer.fit, x, y)}, 1 + (n_rows <= 10_000))
+            yield row | {
+                "our loss": log_loss(outcome, (res := ours()).predict(new)),
+                "its loss": log_loss(outcome, peer.booster_.predict(new)),
+            }
+    others = {"LightGBM": partial(peer.booster_.predict, new, num_threads=THREADS)}
+    yield race("predict 20,000 rows from the last", partial(res.predict, new), others, 2)
+
+
+def stack(_):
+    data, new = sample(10_000, 10), sample(20_000, 10, seed=1)
+    x, fitted = data.drop(columns="y"), {}
+
+    def both():
+        fitted.update(
+            {name: choice_peers.PEERS[name](x, data.y, 1) for name in ("CatBoost", "EBM")}
+        )
+
+    def ours():
+        return StackedProbit.from_formula("y ~ .", data).fit(seed=1, n_jobs=THREADS)
+
+    row = race("default stack, 10,000 x 10", ours, {"CatBoost and EBM": both}, 2)
+    theirs = min(log_loss(new.y, peer(new.drop(columns="y"))) for peer in fitted.values())
+    yield row | {"our loss": loss(ours(), new), "its loss": theirs}
+
+
+def others(only):
+    data, new = sample(5000, 12), sample(1000, 12, seed=1)
+    data["x5"], new["x5"] = 1.0 * (data.x5 > 0), 1.0 * (new.x5 > 0)
+    (x, y), model = as_arrays(data), RFProbit.from_formula("y ~ .", data)
+    forests = {k: f.fit(x, y) for k, f in peers.python_forests(500, 3, MINSIZE).items()}
+    fresh, how = partial(fit_forest, data, 500), {"seed": 1, "n_jobs": THREADS}
+    res = fresh()
+
+    def after_fit(work):
+        """Results keep what they compute, so each turn needs new ones."""
+        return lambda: harness.seconds(partial(work, fresh()))
+
+    def grid_search():
+        for mtry in (2, 3, 6):
+            for minsize in (10, 40, 160):
+                peers.python_forests(500, mtry, minsize)["oneDAL"].set_params(oob_score=True).fit(
+                    x, y
+                )
+
+    def dependence(forest):
+        for value in np.quantile(x[:, 0], np.linspace(0.025, 0.975, 20)):
+            forest.predict_proba(np.c_[np.full(len(x), value), x[:, 1:]]).mean(axis=0)
+
+    def kernel_search():
+        for width in (0.67, 1, 1.5):
+            features = Nystroem(gamma=1 / (24 * width**2), n_components=500).fit_transform(x)
+            LogisticRegressionCV(Cs=[0.3, 1, 3, 10], cv=10, scoring="neg_log_loss").fit(features, y)
+
+    def replications():
+        for rep in range(10):
+            rows, test = (as_arrays(sample(n, 10, seed=rep)) for n in (2000, 10_000))
+            for mtry in (2, 3, 6):
+                forest = peers.python_forests(200, mtry, MINSIZE)["oneDAL"]
+                forest.set_params(oob_score=True).fit(*rows)
+            forest.predict_proba(test[0])
+
+    with peers.r_session(pd.concat([data, new])) as r, tempfile.TemporaryDirectory() as folder:
+        r("library(grf); library(ranger); library(rpart); 0")
+        r("new <- d[-(1:5000), ]; d <- d[1:5000, ]; 0")
+        in_r, on = partial(peers.timed_in_r, r), f"num.threads = {THREADS}"
+        ranger = f"ranger(factor(y) ~ ., d, probability = TRUE, mtry = 3, {on}"
+        ranger += f", min.node.size = {MINSIZE}"
+        unpruned = "cp = 0, minsplit = 2, maxcompete = 0, maxsurrogate = 0"
+        without, permuted = in_r(ranger + ")"), in_r(ranger + ", importance = 'permutation')")
+        r(f"f <- {ranger}, keep.inbag = TRUE); 0")
+        grf = in_r(
+            "average_treatment_effect(causal_forest(d[!names(d) %in% c('y', 'x5')], d$y, d$x5, "
+            f"{on}))"
+        )
+        ours, theirs = Path(folder, "ours"), Path(folder, "theirs")
+        save = {"joblib, scikit-learn": partial(joblib.dump, forests["scikit-learn"], theirs)}
+        for job in (partial(res.save, ours), *save.values()):
+            job()
         jobs = {
-            name: partial(forest.predict_proba, new.to_numpy()) for name, forest in forests.items()
+            "tuned fit": (partial(model.fit, **how), {"oneDAL, 9 settings by OOB": grid_search}, 2),
+            "fit with OOB values": (
+                lambda: fresh().fittedvalues,
+                {
+                    "oneDAL": partial(
+                        peers.python_forests(500, 3, MINSIZE)["oneDAL"]
+                        .set_params(oob_score=True)
+                        .fit,
+                        x,
+                        y,
+                    )
+                },
+                2,
+            ),
+            "one tree, ten folds": (
+                lambda: CRTrees.from_formula("y ~ .", data).fit(vcv=10, **how),
+                {"rpart": in_r(f"rpart(factor(y) ~ ., d, {unpruned})")},
+                2,
+            ),
+            "kernel probit": (
+                lambda: KernelProbit.from_formula("y ~ .", data).fit(**how),
+                {"scikit-learn, Nystroem and 12 settings": kernel_search},
+                2,
+            ),
+            "permutation importance": (
+                after_fit(lambda res: res.importance()),
+                {"what it adds to ranger": lambda: permuted() - without()},
+                5,
+            ),
+            "errors of 1,000 predictions": (
+                partial(res.get_prediction, new, se="ij", n_trees=500),
+                {"ranger": in_r(f"predict(f, new, type = 'se', se.method = 'infjack', {on})")},
+                2,
+            ),
+            "tuned fit and 12 effects": (
+                lambda: model.fit(**how).get_margeff(),
+                {"grf, one effect": grf},
+                2,
+            ),
+            "summary": (after_fit(lambda res: res.summary()), {"grf, one effect": grf}, 2),
+            "partial dependence, with its band": (
+                after_fit(lambda res: res.partial_dependence("x0")),
+                {f"{k}, no band": partial(dependence, f) for k, f in forests.items()},
+                2,
+            ),
+            "save, after the summary": (partial(res.save, ours), save, 2),
+            "load": (
+                partial(rfprobit.load, ours),
+                {"joblib, scikit-learn": partial(joblib.load, theirs)},
+                2,
+            ),
+            "Monte Carlo, 10 tuned fits": (
+                partial(montecarlo.run, "2a", 2000, "rfprobit", 10, **how),
+                {"a loop of oneDAL, 3 settings": replications},
+                2,
+            ),
         }
-        times = harness.side_by_side({"ours": partial(ours.predict, new), **jobs})
-        yield {"rows": f"{n:,}", "ours (s)": times.ours, **(times.drop("ours") / times.ours)}
+        for name, job in jobs.items():
+            if only in name:
+                yield race(name, *job)
 
 
 if __name__ == "__main__":
+    sections = {f.__name__: f for f in (fit, predict, threads, interfaces, boosting, stack, others)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--credit", help="the credit default data of Yeh and Lien (2009), as CSV")
-    harness.show("Fit: our time, and each peer's over ours", fit_rows(parser.parse_args().credit))
-    harness.show("Predict: our time, and each peer's over ours", predict_rows())
+    parser.add_argument("sections", nargs="*", help=f"some of {', '.join(sections)}")
+    parser.add_argument("--only", default="", help="in fit and others, the jobs that contain this")
+    args = parser.parse_args()
+    for section in args.sections or sections:
+        harness.show(section, sections[section](args.only))

@@ -19,7 +19,7 @@ from rfprobit import (
     montecarlo,
     progress,
 )
-from rfprobit.engine import grow
+from rfprobit.engine import grower
 from rfprobit.models import base
 
 DATA = simulate("2a", 300, 0)[0]
@@ -83,7 +83,7 @@ def test_a_pipe_gets_a_bar_only_on_request(capsys, monkeypatch):
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_does_not_wait_for_a_long_tree_and_leaves_the_model_usable(monkeypatch, n_jobs):
     options, unfitted = {"n_trees": 400, "mtry": 3, "minsize": 5, "penalty": 1, "seed": 1}, model()
-    expected, kernel = unfitted.fit(**options).predict(), grow._grow_trees
+    expected, kernel = unfitted.fit(**options).predict(), grower.grow_trees
     first, released, threads = threading.Lock(), threading.Event(), []
 
     def endless(*given):
@@ -94,8 +94,8 @@ def test_ctrl_c_does_not_wait_for_a_long_tree_and_leaves_the_model_usable(monkey
         return kernel(*given)
 
     with monkeypatch.context() as patch:
-        patch.setattr(grow, "_LONG_TREE", 0)
-        patch.setattr(grow, "_grow_trees", endless)
+        patch.setattr(grower, "_LONG_TREE", 0)
+        patch.setattr(grower, "grow_trees", endless)
         with pytest.raises(KeyboardInterrupt):
             unfitted.fit(n_jobs=n_jobs, **options)
         assert threading.main_thread() not in threads and threads[0].is_alive()

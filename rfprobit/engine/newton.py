@@ -12,42 +12,21 @@ import numpy as np
 
 from .coding import Coded
 from .criterion import NO_CUT, NOT_SUMMED, Cuts, Layout, Workspace, pick
+from .derivatives import Derivatives, look_up
 from .histogram import accumulate, fill_histogram
 from .inherit import NOT_KEPT, Inherited, hand_down_histograms, open_histograms, running_sums
-from .intrinsics import bits_of, float_of, signed, unsigned
+from .intrinsics import bits_of, float_of, signed
 from .jit import inlined
-from .links import LINKS
 from .resample import random_below
+from .sum_state import State, move, record_loss, turn, weigh_columns
 from .trees import Trees
 from .walk import Walkers, descend, list_zeros, usual_depth, walkers
 
-_N_POINTS = 2048
 _N_GUMBELS = 4096
 _LEAST_GUMBEL = -3.0
 _UNITS = 2.0**30  # in the sum over all rows of the slopes' sizes, or of the curvatures
 _LEVEL_COST = 0.7  # of each level past the second, as more ways to cut them find more by chance
 _LEVEL_PRIOR = 2.0  # in penalties: how far a rare level's step is shrunk when levels are ordered
-
-
-class Derivatives(NamedTuple):
-    """A row's loss, and the slope and curvature of its log-likelihood, on a grid of the index."""
-
-    table: np.ndarray  # [outcome, point, which], flattened
-    lowest: float
-    points_per_unit: float
-    median: float  # the index above which the event is the likelier
-
-
-@cache
-def derivatives_of(link: str) -> Derivatives:
-    law = LINKS[link]
-    low, median, high = law.quantile(np.array([1e-12, 0.5, 1 - 1e-12]))
-    index, step = np.linspace(low, high, _N_POINTS, retstep=True)
-    log_pdf, logs = law.log_pdf(index), np.array([law.log_sf(index), law.log_cdf(index)])
-    slopes = np.exp(log_pdf - logs) * [[-1], [1]]
-    curvatures = -np.gradient(slopes, step, axis=1, edge_order=2)
-    table = np.stack([-logs, slopes, curvatures.clip(min=0)], axis=2)
-    return Derivatives(table.ravel(), low, 1 / step, median)
 
 
 @cache
@@ -65,19 +44,6 @@ class Steps(NamedTuple):
     least_curvature: float  # of a child
     noise: float  # the scale of the random term in each cut's gain
     signs: np.ndarray  # for each column, the direction in which the index may move, or 0
-
-
-class State(NamedTuple):
-    """What lasts from one batch of trees to the next."""
-
-    fitted: np.ndarray  # the index of each row
-    # With no rows, each tree adds to the others. Otherwise trees take turns to replace one of
-    # these parts of the index, and a node splits only if the evidence outweighs its prior.
-    parts: np.ndarray
-    uses: np.ndarray  # [part, column]: the splits in the index
-    n_grown: np.ndarray  # one entry
-    held_out: np.ndarray  # rows
-    curve: np.ndarray  # [tree]: their total loss and error after it
 
 
 class _Scratch(NamedTuple):
@@ -125,10 +91,10 @@ class Newton(NamedTuple):
 
     def start_tree(self, work: Workspace) -> None:
         state, scratch = self.state, work.scratch
-        part, slopes, curvatures = _turn(state), scratch.floats[0], scratch.floats[1]
+        part, slopes, curvatures = turn(state), scratch.floats[0], scratch.floats[1]
         steepness = curvature = 1e-300
         for row in range(len(self.y)):
-            _, slope, bend = _look_up(self.derivatives, self.y[row], state.fitted[row])
+            _, slope, bend = look_up(self.derivatives, self.y[row], state.fitted[row])
             if len(state.parts):  # as if the old part were gone
                 slope += bend * state.parts[part, row]
             slopes[row], curvatures[row] = self.weights[row] * slope, self.weights[row] * bend
@@ -139,7 +105,7 @@ class Newton(NamedTuple):
         for row in range(len(self.y)):
             whole = signed(np.rint(slopes[row] * per_slope)) << 32
             scratch.stats[row] = whole + signed(np.rint(curvatures[row] * per_curvature))
-        _weigh_columns(state, part, scratch.log_priors)
+        weigh_columns(state, part, scratch.log_priors)
         self.inherited.ready[0] = False
 
     def summarise(
@@ -175,11 +141,8 @@ class Newton(NamedTuple):
     def sum_by_code(
         self, coded: Coded, column: int, rows: np.ndarray, work: Workspace
     ) -> tuple[int, int]:
-        return (
-            (0, coded.n_codes[column] - 1)
-            if self.inherited.starts[column] != NOT_KEPT
-            else NOT_SUMMED
-        )
+        is_kept = self.inherited.starts[column] != NOT_KEPT
+        return (0, coded.n_codes[column] - 1) if is_kept else NOT_SUMMED
 
     def response(self, work: Workspace, i: int, row: int) -> tuple[float, float]:
         """Levels are ordered by their steps away from the node's."""
@@ -214,19 +177,17 @@ class Newton(NamedTuple):
     def end_tree(
         self, work: Workspace, counts: np.ndarray, trees: Trees, tree: int, sums: np.ndarray
     ) -> None:
+        """From the root down: keep each step within its bounds, and move the leaves' rows."""
         state, scratch, root = self.state, work.scratch, trees.roots[tree]
-        part, bounds, stretches = _turn(state), scratch.bounds, scratch.stretches
+        part, bounds, stretches = turn(state), scratch.bounds, scratch.stretches
         bounds[0, 0], bounds[0, 1], stretches[0, 0], stretches[0, 1] = -np.inf, np.inf, 0, 0
         for here in range(root, trees.roots[tree + 1]):
-            node, start, depth = (
-                trees.nodes[here],
-                stretches[here - root, 0],
-                stretches[here - root, 1],
-            )
-            left, low, high = signed(node.left), bounds[here - root, 0], bounds[here - root, 1]
+            node, left = trees.nodes[here], signed(trees.nodes[here].left)
+            start, depth = stretches[here - root, 0], stretches[here - root, 1]
+            low, high = bounds[here - root, 0], bounds[here - root, 1]
             if left == here:
                 for row in work.rows[depth & 1, start : start + trees.draws[here]]:
-                    _move(state, part, row, sums[here, 0])
+                    move(state, part, row, sums[here, 0])
                 continue
             state.uses[part, node.column] += 1
             trees.gain[here] = sums[left, 1] + sums[left + 1, 1] - sums[here, 1]
@@ -241,49 +202,8 @@ class Newton(NamedTuple):
                 bounds[left - root, int(sign > 0)] = bounds[left + 1 - root, int(sign < 0)] = middle
         if trees.draws[root] < len(counts):
             _move_the_rest(self, scratch, counts, trees, tree, sums)
-            _record_loss(self)
+            record_loss(state, self.derivatives, self.y, self.weights)
         state.n_grown[0] += 1
-
-
-@inlined
-def _turn(state: State) -> int:
-    return state.n_grown[0] % len(state.uses)
-
-
-@inlined
-def _look_up(derivatives: Derivatives, y: int, index: float) -> tuple[float, float, float]:
-    position = (index - derivatives.lowest) * derivatives.points_per_unit
-    position = min(max(position, 0.0), _N_POINTS - 1.001)
-    point = np.int32(position)
-    given = derivatives.table, 3 * (y * _N_POINTS + point), position - point
-    return _between(*given, 0), _between(*given, 1), _between(*given, 2)
-
-
-@inlined
-def _between(table: np.ndarray, start: int, share: float, which: int) -> float:
-    below = table[unsigned(start + which)]
-    return below + share * (table[unsigned(start + which + 3)] - below)
-
-
-@inlined
-def _weigh_columns(state: State, part: int, log_priors: np.ndarray) -> None:
-    """Columns that are in use are the likelier to be drawn again (Linero 2018)."""
-    total, imagined = 0.0, 0.5 if len(state.parts) else 20.0  # boosting makes far more splits
-    for column in range(len(log_priors)):
-        if len(state.parts):
-            state.uses[part, column] = 0
-        log_priors[column] = imagined + _total(state.uses[:, column])
-        total += log_priors[column]
-    for column in range(len(log_priors)):
-        log_priors[column] = np.log(log_priors[column] / total)
-
-
-@inlined
-def _total(values: np.ndarray) -> float:
-    total = 0.0
-    for value in values:
-        total += value
-    return total
 
 
 @inlined
@@ -319,32 +239,13 @@ def _score_cuts(
 
 
 @inlined
-def _move(state: State, part: int, row: int, step: float) -> None:
-    if len(state.parts):
-        state.fitted[row] -= state.parts[part, row]
-        state.parts[part, row] = step
-        step = state.parts[part, row]  # as it was rounded
-    state.fitted[row] += step
-
-
-@inlined
 def _move_the_rest(
     criterion: Newton, scratch: Any, counts: np.ndarray, trees: Trees, tree: int, sums: np.ndarray
 ) -> None:
     """Rows that did not grow the tree are sent down it."""
-    part, rest = _turn(criterion.state), scratch.rest[: list_zeros(counts, scratch.rest)]
+    part, rest = turn(criterion.state), scratch.rest[: list_zeros(counts, scratch.rest)]
     for row in rest:
         scratch.at[row] = trees.roots[tree]
     descend(trees, criterion.x, rest, scratch.at, scratch.walkers, usual_depth(trees, tree))
     for row in rest:
-        _move(criterion.state, part, row, sums[np.uint32(scratch.at[row]), 0])
-
-
-@inlined
-def _record_loss(criterion: Newton) -> None:
-    state, loss, error = criterion.state, 0.0, 0.0
-    for row in state.held_out:
-        y, index, weight = criterion.y[row], state.fitted[row], criterion.weights[row]
-        loss += weight * _look_up(criterion.derivatives, y, index)[0]
-        error += weight * ((index > criterion.derivatives.median) != y)
-    state.curve[state.n_grown[0], 0], state.curve[state.n_grown[0], 1] = loss, error
+        move(criterion.state, part, row, sums[np.uint32(scratch.at[row]), 0])

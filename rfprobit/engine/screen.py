@@ -41,22 +41,20 @@ def best_of_screened_cuts(criterion: Any, work: Workspace, cuts: Cuts) -> tuple[
     ceiling = 2 * bound.bound_offset + cuts.tie + _ROUNDING * size + 1e-4
     if ceiling - np.int32(least).view(single) < cuts.to_beat:
         return -np.inf, NO_CUT
+    # The cut with the highest bound sets the score that the others' bounds must reach.
     passed, scores = work.order, work.scores
     _list_below(work.entropies, running, least, passed)
-    first = passed[0]
-    best = costly_pair_score(criterion, running[first], total)
-    most = single(ceiling - max(best, cuts.to_beat)).view(np.int32)
-    n_passed = _list_below(work.entropies, running, most, passed)
+    likeliest, its_score = passed[0], costly_pair_score(criterion, running[passed[0]], total)
+    most = single(ceiling - max(its_score, cuts.to_beat)).view(np.int32)
+    n_passed, best = _list_below(work.entropies, running, most, passed), -np.inf
     if n_passed > _FEW_POINTS:
         n_passed = _keep_corners(criterion, running, passed[:n_passed], work.hull)
-    first_score = best
-    for k in range(n_passed):
-        is_first = passed[k] == first
+    for k, cut in enumerate(passed[:n_passed]):
         scores[k] = (
-            first_score if is_first else costly_pair_score(criterion, running[passed[k]], total)
+            its_score if cut == likeliest else costly_pair_score(criterion, running[cut], total)
         )
-        best = max(best if k else -np.inf, scores[k])
-    k = pick(scores[:n_passed], best, cuts) if n_passed else NO_CUT
+        best = max(best, scores[k])
+    k = pick(scores[:n_passed], best, cuts)
     return best, NO_CUT if k == NO_CUT else cuts.first + passed[k]
 
 
@@ -70,10 +68,8 @@ def _fill_entropies(criterion: Any, work: Workspace, n_cuts: int) -> Any:
         padding[k] = last
     for cut in range(padded):  # apart, so that the next loop has single floats alone
         n1, n0 = unpack(criterion, work.running[cut])
-        events[cut], others[cut] = (
-            single(n1) + single(more_events),
-            single(n0) + single(more_others),
-        )
+        events[cut] = single(n1) + single(more_events)
+        others[cut] = single(n0) + single(more_others)
     n1, n0 = unpack(criterion, work.total[0])
     all_events, all_others = single(n1 + 2 * more_events), single(n0 + 2 * more_others)
     least = np.int32(2**31 - 1)
@@ -122,27 +118,25 @@ def _list_below(entropies: np.ndarray, running: np.ndarray, most: int, out: np.n
 def _keep_corners(criterion: Any, running: np.ndarray, cuts: np.ndarray, hull: np.ndarray) -> int:
     """Andrew's monotone chain: the running sums are already in order. Returns how many stay."""
     n_corners = 0
-    for sign in (1, -1):  # along one side, and back along the other
+    for back in range(2):  # along one side, and back along the other
         start = n_corners
         for k in range(len(cuts)):
-            cut = cuts[k if sign > 0 else len(cuts) - 1 - k]
-            while n_corners > start + 1:
-                corner = running[hull[n_corners - 1]]
-                a, b = unpack(
-                    criterion,
-                    corner - running[hull[n_corners - 2]]
-                    if sign > 0
-                    else running[hull[n_corners - 2]] - corner,
-                )
-                c, d = unpack(
-                    criterion, running[cut] - corner if sign > 0 else corner - running[cut]
-                )
-                if a * d > b * c:
-                    break
+            cut = cuts[len(cuts) - 1 - k if back else k]
+            while n_corners > start + 1 and not _turns(
+                criterion, running[hull[n_corners - 2]], running[hull[n_corners - 1]], running[cut]
+            ):
                 n_corners -= 1
             hull[n_corners] = cut
             n_corners += 1
         n_corners -= 1  # the other side starts there
-    for k in range(min(n_corners, len(cuts))):
+    n_corners = min(n_corners, len(cuts))
+    for k in range(n_corners):
         cuts[k] = hull[k]
-    return min(n_corners, len(cuts))
+    return n_corners
+
+
+@inlined
+def _turns(criterion: Any, first: Any, second: Any, third: Any) -> bool:
+    (a1, a0), (b1, b0) = unpack(criterion, first), unpack(criterion, second)
+    c1, c0 = unpack(criterion, third)
+    return (b1 - a1) * (c0 - b0) > (b0 - a0) * (c1 - b1)

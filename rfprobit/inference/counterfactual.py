@@ -8,8 +8,9 @@ import numpy as np
 from ..engine.outputs import add_outputs
 from ..engine.perturb import changed_leaves
 from ..engine.walk import is_complete
+from ..learners.batches import Batch
 from ..learners.data import Data
-from ..learners.forest import Batch, Forest, mean_outputs
+from ..learners.forest import Forest, mean_outputs
 from .estimands import Columns
 
 

@@ -9,8 +9,9 @@ from ..engine.outputs import tree_outputs
 from ..engine.threads import spans
 from ..engine.walk import find_leaves, is_complete
 from ..errors import InputError
+from ..learners.batches import Batch
 from ..learners.data import Data
-from ..learners.forest import Batch, Forest
+from ..learners.forest import Forest
 from .counterfactual import Changed
 from .jackknife import Resamples, Variance, jackknife, resamples, tree_cap, trees_needed
 from .plugin import Term

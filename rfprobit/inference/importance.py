@@ -9,9 +9,10 @@ import numpy as np
 from ..engine.perturb import Changes, Score, Tested, loss_increases, one_change
 from ..engine.threads import in_order
 from ..engine.walk import is_complete
+from ..learners.batches import Batch
 from ..learners.boosting import TreeSum
 from ..learners.data import Data
-from ..learners.forest import Batch, Forest
+from ..learners.forest import Forest
 from .estimands import Predictions
 
 _N_PARTS = 128

@@ -5,18 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..engine.grow import Grower, queue_length
+from ..engine.derivatives import derivatives_of
+from ..engine.grower import Grower, queue_length
 from ..engine.inherit import KeptColumns
-from ..engine.newton import Newton, State, Steps, derivatives_of
+from ..engine.newton import Newton, Steps
 from ..engine.outputs import Constants
 from ..engine.resample import tree_seeds
 from ..engine.split import UNLIMITED, Rules
+from ..engine.sum_state import State
 from ..engine.threads import spans
 from ..engine.walk import find_leaves
 from ..progress import counted, stop_if_given_up
+from .batches import Batch, summed_outputs
 from .data import Data
 from .folds import constant_index, evidence_share, index_variance, other_rows
-from .forest import Batch, allowed_columns, code_data, summed_outputs
+from .forest import allowed_columns, code_data
 
 _BATCH_CELLS = 20_000_000  # trees times rows times columns: short enough for Ctrl-C
 _NO_ROWS = np.empty(0, np.int64)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine.coding import Coded
-from ..engine.grow import Grower
+from ..engine.grower import Grower
 from ..engine.perturb import Score
 from ..engine.prune import Scored, add_node_losses, link_strengths, subtree_losses
 from ..engine.split import UNLIMITED, Rules

@@ -1,36 +1,31 @@
 """A forest: trees grown on resamples, and the mean of their outputs."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..engine.coding import Coded, code_columns
 from ..engine.executors import shared, worker_count
-from ..engine.grow import Grower
-from ..engine.outputs import add_outputs, add_predictions
+from ..engine.grower import Grower
+from ..engine.outputs import add_outputs
 from ..engine.resample import TreeSeeds, tree_seeds
 from ..engine.split import UNLIMITED, Rules
 from ..engine.threads import awaited, in_order, spans, threads_worth
 from ..engine.trees import Trees
-from ..engine.walk import find_leaves, is_complete, walkers
+from ..engine.walk import find_leaves
 from ..limits import require_memory
 from ..progress import counted
+from .batches import WALK_NANOSECONDS, Batch, batch_spans, summed_outputs
 from .data import Data
 from .target import Target
 
 Result = TypeVar("Result")
-
-# Work is counted in trees times rows.
-_SMALL_BATCH = 30_000  # below this, Python's overhead shows
-_LARGE_BATCH = 200_000  # above this, Ctrl-C would wait
-_WALK_NANOSECONDS = 15
-_MAX_SPAN_ROWS = 16_384
 
 
 @dataclass(frozen=True)
@@ -60,22 +55,6 @@ class Settings:
 def allowed_columns(n_columns: int, rsplitting: float | None) -> int:
     """How many columns one tree may use."""
     return max(1, int((rsplitting or 1) * n_columns + 0.5))
-
-
-class Batch(NamedTuple):
-    span: slice  # the trees' places in the forest
-    trees: Trees
-    sums: np.ndarray  # of each node, if the target needs them
-    values: np.ndarray
-
-
-def batch_spans(n_trees: int, n_rows: int) -> list[slice]:
-    """Batches do not depend on the threads, so neither do sums over them."""
-    work = n_trees * n_rows
-    wanted = max(min(work / _SMALL_BATCH, 16), 2 * work / _LARGE_BATCH)
-    if wanted < 2:
-        return spans(n_trees, 1 if 3 * work < _SMALL_BATCH else 2)
-    return spans(n_trees, 2 ** int(np.log2(wanted)))
 
 
 def _batch_grower(
@@ -242,34 +221,10 @@ class Forest:
     def threads_for(self, n_rows: int, passes: float = 1) -> int:
         """The threads worth using on work as long as that many walks of the rows."""
         work = self.settings.n_trees * n_rows * passes
-        return threads_worth(self.n_jobs, _WALK_NANOSECONDS * work)
+        return threads_worth(self.n_jobs, WALK_NANOSECONDS * work)
 
     def empty_sums(self, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros((n_rows, self.target.n_outputs)), np.zeros(n_rows)
-
-
-def summed_outputs(
-    batches: Sequence[Batch],
-    predictor: Callable[[Batch, np.ndarray], Any],
-    x: np.ndarray,
-    n_outputs: int,
-    n_jobs: int,
-) -> np.ndarray:
-    """The total output of the trees, for each row."""
-    n_rows, n_trees = x.shape[1], sum(len(batch.trees.roots) - 1 for batch in batches)
-    sums = np.zeros((n_rows, n_outputs))
-
-    def add(span: slice) -> None:
-        part, own_sums = np.ascontiguousarray(x[:, span]), sums[span]
-        rows, at = np.arange(len(own_sums), dtype=np.uint32), np.empty(len(own_sums), np.int32)
-        own = walkers(is_complete(part))
-        for batch in batches:
-            add_predictions(batch.trees, predictor(batch, part), part, own_sums, rows, at, own)
-
-    n_threads = threads_worth(n_jobs, _WALK_NANOSECONDS * n_trees * n_rows)
-    n_rounds = -(-n_rows // (n_threads * _MAX_SPAN_ROWS))
-    list(in_order(add, spans(n_rows, n_rounds * n_threads), n_threads, "Predictions"))
-    return sums
 
 
 def mean_outputs(sums: np.ndarray, n_trees: np.ndarray) -> np.ndarray:

@@ -12,8 +12,9 @@ from ..engine.split import UNLIMITED
 from ..engine.threads import in_order, spans
 from ..engine.truncate import add_truncated_losses, stopping_nodes
 from ..engine.walk import IN_BAG
+from .batches import Batch
 from .data import Data
-from .forest import Batch, Forest, Settings, grow_forest
+from .forest import Forest, Settings, grow_forest
 from .target import Target
 
 FEW_ROWS = 400

@@ -52,7 +52,9 @@ def index_errors(design, n, seed, names, cache):
 
 
 def designs(args):
-    published = pd.read_csv(Path(rfprobit.__file__).parent / "montecarlo/published.csv")
+    published = pd.read_csv(
+        Path(rfprobit.__file__).parent / "montecarlo/published.csv", comment="#"
+    )
     names = ["Probit", "CatBoost", "EBM", *args.ours]
     for n in args.sizes:
         runs = {d: [index_errors(d, n, s, names, args.cache) for s in args.seeds] for d in DESIGNS}

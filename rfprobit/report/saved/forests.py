@@ -8,7 +8,8 @@ import numpy as np
 
 from ...design import Column
 from ...engine.trees import Trees
-from ...learners.forest import Batch, Forest, Settings, allowed_columns
+from ...learners.batches import Batch
+from ...learners.forest import Forest, Settings, allowed_columns
 from ...learners.pilot import Trial
 from ...learners.target import Target
 from .fields import Fields, Record

@@ -17,6 +17,7 @@ from ..learners.data import Data
 
 _MOST_CELLS = 2e8  # rows times terms, beyond which fewer columns get curves and products
 _MOST_LINEAR, _MOST_CURVED, _MOST_PAIRED = 200, 30, 12
+_FEW_COLUMNS = 5  # that get curves and products in a sample of any usual size
 _FREE_LEVELS, _MOST_LEVELS = 20, 100
 _PRODUCT_CLIP = 3.5  # in standard deviations, so that no outlier decides a product
 
@@ -89,7 +90,9 @@ def _blocks(data: Data, importance: np.ndarray) -> list[Block]:
     n_levels = np.append(data.n_levels, np.zeros(len(data.x) - data.n_splitting, int))
     ranked = [int(j) for j in np.argsort(-importance, kind="stable") if _varies(data.x[j])]
     room = min(1.0, _MOST_CELLS / 600 / data.n_rows) ** 0.5
-    blocks, scores, gaps = [], {}, {}
+    # With more curves or products than this, fits chase noise and intervals come out too narrow.
+    size, blocks, scores, gaps = _telling_size(data), [], {}, {}
+    n_curved = min(_MOST_CURVED * room, max(_FEW_COLUMNS, size / 100))
     for place, j in enumerate(ranked[: int(min(_MOST_LINEAR * room, max(data.n_units // 8, 1)))]):
         missing = np.isnan(data.x[j])
         values = data.x[j][~missing]
@@ -98,15 +101,17 @@ def _blocks(data: Data, importance: np.ndarray) -> list[Block]:
         elif _varies(values):
             scores[j] = score = standardiser(data.x[j])
             blocks.append(Block((j,), FREE, lambda v, score=score: score(v)[None]))
-            if place < _MOST_CURVED * room and (hinges := _hinges(score(values), data.n_units)):
+            if place < n_curved and (hinges := _hinges(score(values), data.n_units)):
                 blocks.append(
                     Block((j,), CURVE, lambda v, score=score, hinges=hinges: hinges(score(v)))
                 )
         if missing.any():
             gaps[j] = gap = _indicator(missing)
             blocks.append(Block((j,), FREE, lambda v, gap=gap: gap(v)[None]))
-    # With more than a product for six rows, fits chase noise and intervals come out too narrow.
-    n_paired = int(min(_MOST_PAIRED * room, (data.n_rows / (9 if gaps else 3)) ** 0.5 + 0.5))
+    affordable = max(
+        min(_FEW_COLUMNS**2, data.n_rows / (9 if gaps else 3)), size / (60 if gaps else 20)
+    )
+    n_paired = int(min(_MOST_PAIRED * room, affordable**0.5 + 0.5))
     for j, k in combinations(list(scores)[:n_paired], 2):
         blocks.append(Block((j, k), PRODUCT, _product(scores[j], scores[k])))
     # Where a column is missing, those related to it take over its part, so their slopes change.
@@ -114,6 +119,13 @@ def _blocks(data: Data, importance: np.ndarray) -> list[Block]:
         if j != k:
             blocks.append(Block((j, k), PRODUCT, _product(gaps[j], scores[k])))
     return blocks
+
+
+def _telling_size(data: Data) -> float:
+    """The number of units, or fewer where an outcome of two values is mostly one."""
+    is_low, is_high = data.y == data.y.min(), data.y == data.y.max()
+    scarce = min(is_low.mean(), is_high.mean()) if (is_low | is_high).all() else 1.0
+    return data.n_units * min(1.0, 4 * scarce)
 
 
 def _varies(values: np.ndarray) -> bool:

@@ -1,6 +1,6 @@
 """Standard errors and effects: their size against the sampling SD, and their accuracy beside grf.
 
-python tests/benchmarks/errors.py {size,grf,memory}
+python tests/benchmarks/errors.py {size,grf,wide,memory}
 """
 
 import argparse
@@ -72,6 +72,28 @@ def grf_rows(args):
         yield {"design": name, "our RMSE": ours, "grf's": theirs}
 
 
+def wide_rows(args):
+    """Only the first two variables matter. The next eight are tested."""
+    for n, n_columns, cut in (
+        (150, 12, 0),
+        (300, 30, 0),
+        (300, 120, 0),
+        (1000, 30, 0),
+        (2000, 30, 2.3),
+    ):
+        rejected = []
+        for seed in range(args.reps):
+            rng = np.random.default_rng([n, seed])
+            x = rng.normal(size=(n, n_columns))
+            model = RFProbit(y := 0.8 * x[:, 0] - 0.5 * x[:, 1] - cut > rng.normal(size=n), x)
+            effects = model.fit(n_trees=100, seed=seed).get_margeff(
+                variables=model.exog_names[2:10]
+            )
+            rejected += list(effects.pvalues < 0.05)
+        row = {"rows": n, "variables": n_columns, "events": "5%" if y.mean() < 0.2 else "50%"}
+        yield row | {"rejected at 5% (%)": round(100 * float(np.mean(rejected)), 1)}
+
+
 def memory_rows(_):
     res = RFProbit.from_formula(FORMULA, simulate("2a", 100_000, 1)[0]).fit(seed=1)
     with warnings.catch_warnings(action="ignore"):
@@ -84,7 +106,7 @@ def memory_rows(_):
 
 
 if __name__ == "__main__":
-    parts = {"size": size_rows, "grf": grf_rows, "memory": memory_rows}
+    parts = {"size": size_rows, "grf": grf_rows, "wide": wide_rows, "memory": memory_rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--reps", type=int, default=40)

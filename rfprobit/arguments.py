@@ -15,6 +15,16 @@ from .errors import InputError, UnknownArgumentError
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
+# What statsmodels, Stata and scikit-learn call our arguments.
+_ELSEWHERE = {
+    "cluster": "groups",
+    "cov_type": "groups",
+    "random_state": "seed",
+    "n_estimators": "n_trees",
+    "max_features": "mtry",
+}
+_OF_THE_MODEL = ("link", "event", "missing", "weights", "groups")
+
 
 def names_its_arguments(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
     """Answer a misspelt keyword with the list of the right ones."""
@@ -25,15 +35,25 @@ def names_its_arguments(function: Callable[Arguments, Value]) -> Callable[Argume
     @functools.wraps(function)
     def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
         for name in kwargs.keys() - allowed:
-            close = difflib.get_close_matches(name, allowed, n=1)
+            close = difflib.get_close_matches(_ELSEWHERE.get(name, name), allowed, n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
+            if function.__name__.startswith("fit") and name in _OF_THE_MODEL:
+                hint = " It is an option of the model: give it to from_formula."
             raise UnknownArgumentError(
-                f"{function.__qualname__}() has no argument {name!r}.{hint} "
+                f"{_called(function, args)}() has no argument {name!r}.{hint} "
                 f"Its arguments are {', '.join(allowed)}."
             )
         return function(*args, **kwargs)
 
     return checked
+
+
+def _called(function: Callable[..., Any], args: tuple[Any, ...]) -> str:
+    """By the user's class, rather than the one that it inherits from."""
+    if "." not in function.__qualname__ or not args:
+        return function.__qualname__
+    owner = args[0] if isinstance(args[0], type) else type(args[0])
+    return f"{owner.__name__}.{function.__name__}"
 
 
 def refuse(name: str, value: Any, allowed: str) -> InputError:

@@ -18,7 +18,7 @@ try:
     from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 except ImportError as error:
     raise ImportError(
-        'rfprobit.sklearn needs scikit-learn 1.6 or later: pip install "rfprobit[sklearn]".'
+        "rfprobit.sklearn needs scikit-learn 1.6 or later: pip install -U scikit-learn."
     ) from error
 
 from . import arguments
@@ -224,7 +224,7 @@ class BoostedProbitClassifier(_BinaryChoice):
     ----------
     n_trees, learning_rate, maxdepth, maxnode, minsize, penalty, noise, rsampling, rsplitting
         As in `BoostedProbit.fit`.
-    max_bins, monotone, n_jobs
+    max_bins, monotone, shift, n_jobs
         As in `BoostedProbit.fit`. An array's columns are named x1, x2 and so on.
     link, missing, random_state
         As in `RFProbitClassifier`.
@@ -252,6 +252,7 @@ class BoostedProbitClassifier(_BinaryChoice):
         rsplitting: float | None = None,
         max_bins: int | None = 256,
         monotone: Mapping[str, int] | None = None,
+        shift: float | str = "auto",
         link: str = "probit",
         missing: str = "raise",
         random_state: Any = None,

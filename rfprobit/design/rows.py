@@ -30,6 +30,11 @@ def aligned(argument: Any, table: Table, what: str) -> Any:
         argument = argument.iloc[rows]
     values = vector(argument, what)
     if len(values) != len(table):
+        if all(isinstance(name, str) and name in table for name in values[:9]):
+            raise InputError(
+                f"{what} takes one column, not {list(values[:9])}. To cross several, pass "
+                "data.groupby(names).ngroup()."
+            )
         raise InputError(
             f"{what} has {len(values):,} values, but the data have {len(table):,} rows."
         )

@@ -130,16 +130,18 @@ class BinaryChoice(Index, Target):
         """
         if not self.tune_shift:
             return self
-        index = out_of_bag()[:, 0]
-        seen = ~np.isnan(index)
-        index, y, weights = index[seen], data.y[seen], data.weights[seen]
-        if len(np.unique(y)) < 2:
-            return self
-        from scipy.optimize import brentq  # slow to import, and seldom needed
+        return replace(self, shift=calibrating_shift(out_of_bag()[:, 0], data, self.link))
 
-        cdf = LINKS[self.link].cdf
-        shift = brentq(lambda shift: np.sum(weights * (cdf(index + shift) - y)), -100, 100)
-        return replace(self, shift=round(shift, 4))
+
+def calibrating_shift(index: np.ndarray, data: Data, link: str) -> float:
+    """What to add to `index` so that the mean probability is the events' share."""
+    from scipy.optimize import brentq  # slow to import, and seldom needed
+
+    seen, cdf = ~np.isnan(index), LINKS[link].cdf
+    index, y, weights = index[seen], data.y[seen], data.weights[seen]
+    if len(np.unique(y)) < 2:
+        return 0.0
+    return round(brentq(lambda shift: np.sum(weights * (cdf(index + shift) - y)), -100, 100), 4)
 
 
 def auto_target(data: Data, link: str) -> BinaryChoice:

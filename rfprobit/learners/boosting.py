@@ -46,6 +46,9 @@ class TreeSum:
             for leaves in find_leaves(batch.trees, x):
                 yield (index := index + batch.values[leaves])
 
+    def shifted(self, shift: float) -> "TreeSum":
+        return TreeSum(self.constant + shift, self.batches)
+
     def first(self, n_trees: int) -> "TreeSum":
         *whole, (span, trees, sums, values) = (b for b in self.batches if b.span.start < n_trees)
         trees = trees.first(n_trees - span.start)

@@ -9,6 +9,7 @@ from ..engine.links import LINKS
 from .data import Data, design_effect
 
 N_FOLDS = 5
+_FEW_UNITS = 40
 
 
 class IndexFit(Protocol):
@@ -39,9 +40,14 @@ class Folds(NamedTuple):
 
 
 def deal_folds(data: Data, seed: int) -> list[np.ndarray]:
-    """The rows of each fold. The units that have events are dealt evenly."""
-    has_event = np.bincount(data.units, data.y) > 0
-    order = np.lexsort([np.random.default_rng(seed).permutation(data.n_units), has_event])
+    """The rows of each fold.
+
+    Where few units have an outcome, they are dealt evenly. That flatters the loss a little, as it
+    tells each fit the share in its fold, but otherwise a fit might get none.
+    """
+    has_scarce = np.bincount(data.units, data.y == (data.y.mean() < 0.5)) > 0
+    has_scarce &= has_scarce.sum() < _FEW_UNITS
+    order = np.lexsort([np.random.default_rng(seed).permutation(data.n_units), has_scarce])
     fold = (np.argsort(order) % N_FOLDS)[data.units]
     return [np.flatnonzero(fold == k) for k in range(min(N_FOLDS, data.n_units))]
 
@@ -58,7 +64,9 @@ def constant_index(y: np.ndarray, weights: np.ndarray, link: str) -> float:
 
 def evidence_share(data: Data) -> float:
     """What a row's likelihood is worth, given that weights and clusters make sums noisier."""
-    return 1 / design_effect(data, data.y - np.average(data.y, weights=data.weights))
+    # A row with most of the weight has no residual, so the weights alone set a floor.
+    floor = np.average(data.weights, weights=data.weights)
+    return 1 / max(floor, design_effect(data, data.y - np.average(data.y, weights=data.weights)))
 
 
 def index_variance(link: str) -> float:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..engine.links import LINKS
 from ..engine.threads import in_order, serial_blas
 from .binary_choice import auto_target
-from .boosting import Problem, Recipe, backfit, boost, mean_of
+from .boosting import Problem, Recipe, TreeSum, backfit, boost, mean_of
 from .data import Data
 from .folds import Folds, IndexFit, deal_folds, evidence_share, other_rows
 from .forest import Forest, code_data, grow_forest
@@ -20,13 +20,22 @@ from .tuning import AUTO, Search, tune_and_grow
 from .weighing import Indices
 
 # The simplest comes first. The last learner is the splines plus the last part.
-LEARNERS = ("linear", "splines", "kernel", "forest", "backfitted trees", "boosted splines")
+LEARNERS = (
+    "linear",
+    "splines",
+    "kernel",
+    "forest",
+    "backfitted trees",
+    "boosted trees",
+    "boosted splines",
+)
 _PARTS_IN = np.eye(len(LEARNERS))
 _PARTS_IN[-1, LEARNERS.index("splines")] = 1
 
 _MAX_BINS = 256
 _N_TREES, _N_FOLD_TREES = 200, 60
-_BOOSTER = Recipe(maxdepth=3)
+_DEEP = Recipe(maxdepth=8, penalty=2.0, rsampling=0.8, rsplitting=0.7)
+_SHALLOW = Recipe(maxdepth=3)
 
 
 @dataclass(frozen=True)
@@ -89,9 +98,13 @@ def fit_parts(
     whole, *by_fold = in_order(without, [None, *folds], n_jobs, "Folds")
     start, *starts = (parts[LEARNERS.index("splines")].index(data.x) for parts in (whole, *by_fold))
     problem = Problem(data, link, _MAX_BINS, seed, n_jobs)
-    trials = [cross_boost(problem, _BOOSTER, folds, None, starts)]
-    boosters = [*honest_fits(trials), boost(problem, _BOOSTER, best_of(trials)[1], offset=start)]
-    return [[*parts, last] for parts, last in zip([*by_fold, whole], boosters, strict=True)]
+
+    def boosters(recipe: Recipe, start: Any = None, starts: Any = None) -> list[TreeSum]:
+        trials = [cross_boost(problem, recipe, folds, None, starts)]
+        return [*honest_fits(trials), boost(problem, recipe, best_of(trials)[1], offset=start)]
+
+    columns = [*by_fold, whole], boosters(_DEEP), boosters(_SHALLOW, start, starts)
+    return [[*parts, *last] for parts, *last in zip(*columns, strict=True)]
 
 
 def _tuned_forest(data: Data, link: str, seed: int, n_jobs: int) -> Forest:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.threads import in_order, threads_worth
+from .binary_choice import calibrating_shift
 from .boosting import Problem, Recipe, Run, TreeSum
 from .folds import Folds, deal_folds
 
@@ -25,13 +26,8 @@ class Trial(NamedTuple):
     fixed: bool  # whether the number of rounds was given
 
     def best_round(self, without: int | None = None) -> tuple[float, int]:
-        """The least loss and its number of trees, perhaps judged without one fold.
-
-        The other folds' boosters learnt from that fold, so its luck is in their losses as theirs
-        is in its own. To first order, taking its loss off twice leaves none of it.
-        """
-        losses = self.curves[:, :, 0].sum(axis=0)
-        losses = losses if without is None else losses - 2 * self.curves[without, :, 0]
+        """The least loss and its number of trees, perhaps judged without one fold."""
+        losses = self.curves[np.arange(len(self.curves)) != without, :, 0].sum(axis=0)
         n_trees = len(losses) if self.fixed else int(losses.argmin()) + 1
         return float(losses[n_trees - 1]), n_trees
 
@@ -79,6 +75,7 @@ class Search(NamedTuple):
     auto_depth: bool  # whether each recipe's depth is only where to start
     n_trees: int | None
     max_bins: int | None
+    shift: float | None  # added to the index; None calibrates it out of fold
 
     @property
     def is_fixed(self) -> bool:
@@ -96,10 +93,11 @@ class Validation(NamedTuple):
     candidates: Sequence[Candidate]
     chosen: int
     curve: np.ndarray  # [round]: the chosen one's mean loss and error
+    shift: float
 
 
 def validate(problem: Problem, search: Search) -> Validation:
-    folds, trials = deal_folds(problem.data, problem.seed), []
+    data, folds, trials = problem.data, deal_folds(problem.data, problem.seed), []
 
     def loss_of(recipe: Recipe) -> float:
         trials.append(cross_boost(problem, recipe, folds, search.n_trees))
@@ -120,4 +118,8 @@ def validate(problem: Problem, search: Search) -> Validation:
     ]
     chosen = rounds.index(min(rounds))
     curve = trials[chosen].curves.sum(axis=0)[: found[chosen].n_trees] / total
-    return Validation(Folds(folds, honest_fits(trials)), found, chosen, curve)
+    fits, shift = honest_fits(trials), search.shift
+    if shift is None:  # trees spend a scarce outcome on the rows that grew them
+        shift = calibrating_shift(Folds(folds, fits).predict(data.x)[:, 0], data, problem.link)
+    shifted = Folds(folds, [fit.shifted(shift) for fit in fits])
+    return Validation(shifted, found, chosen, curve, shift)

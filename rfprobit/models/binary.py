@@ -96,3 +96,7 @@ class BinaryChoiceModel(Model):
 
 def _is(value: Any, label: Any) -> bool:
     return isinstance(value, Hashable) and value in {label}
+
+
+def checked_index(name: str, value: Any) -> float:
+    return arguments.real(name, value, lambda v: abs(v) <= 30, 'from -30 to 30, or "auto"')

@@ -7,14 +7,14 @@ from typing import Any
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..learners.binary_choice import Index
+from ..learners.binary_choice import Index, overall_index
 from ..learners.boosting import Problem, Recipe, boost
 from ..learners.stopping import Search, validate
 from ..limits import MAX_BOOSTED_LEAVES, MAX_TREES
 from ..progress import long_call
 from ..results.boosted import BoostedProbitResults
 from ..results.readings import Choices
-from .binary import BinaryChoiceModel
+from .binary import BinaryChoiceModel, checked_index
 from .forest_arguments import OptionalTunable, optional_whole, thread_count
 from .monotone import checked_monotone, column_signs
 
@@ -41,6 +41,7 @@ class BoostedProbit(BinaryChoiceModel):
         rsplitting: float | None = None,
         max_bins: int | None = 256,
         monotone: Mapping[str, int] | None = None,
+        shift: float | str = "auto",
         seed: int | None = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
@@ -70,6 +71,10 @@ class BoostedProbit(BinaryChoiceModel):
             Cut each variable only at about this many quantiles. None tries every cut.
         monotone : dict, optional
             For a variable, 1 if the index may only rise with it, and -1 if it may only fall.
+        shift : float or "auto"
+            A constant added to the index. "auto" is 0, unless `n_trees` is "auto" too and an
+            outcome has under a third of the rows: it then makes the mean out-of-fold probability
+            equal the events' share.
         seed : int or None
             The same seed gives the same result on any number of threads. None draws one.
         n_jobs : int or None
@@ -107,15 +112,24 @@ class BoostedProbit(BinaryChoiceModel):
             if arguments.is_auto(n_trees)
             else arguments.whole("n_trees", n_trees, 1, MAX_TREES, ' or "auto"'),
             optional_whole("max_bins", 2, " or None")(max_bins),
+            self._shift(shift, n_trees),
         )
         problem = Problem(self.arrays.data, self.link, search.max_bins, seed, n_jobs)
-        validation, chosen, rounds = None, search.recipes[0], search.n_trees or 0
+        validation, chosen, rounds, added = None, search.recipes[0], search.n_trees, search.shift
         if not search.is_fixed:  # otherwise the folds wait until something needs them
             validation = validate(problem, search)
-            chosen, rounds, _ = validation.candidates[validation.chosen]
+            (chosen, rounds, _), added = validation.candidates[validation.chosen], validation.shift
+        assert rounds is not None and added is not None
+        booster = boost(problem, chosen, rounds).shifted(added)
         reading = Choices(Index(self.link), self.arrays.sample.outcome)
-        given = chosen, search, monotone, seed, n_jobs, validation
-        return BoostedProbitResults(self, reading, boost(problem, chosen, rounds), *given)
+        given = chosen, search._replace(shift=added), monotone, seed, n_jobs, validation
+        return BoostedProbitResults(self, reading, booster, *given)
+
+    def _shift(self, shift: Any, n_trees: Any) -> float | None:
+        if not arguments.is_auto(shift):
+            return checked_index("shift", shift)
+        is_scarce = overall_index(self.arrays.data, self.link) != 0
+        return None if is_scarce and arguments.is_auto(n_trees) else 0.0
 
 
 def _maxnode(value: Any) -> int | None:

@@ -14,7 +14,7 @@ from ..learners.tuning import tune_and_grow
 from ..progress import long_call
 from ..results.readings import Choices
 from ..results.rfprobit import RFProbitResults
-from .binary import BinaryChoiceModel
+from .binary import BinaryChoiceModel, checked_index
 from .forest_arguments import (
     OptionalTunable,
     Tunable,
@@ -126,18 +126,16 @@ class RFProbit(BinaryChoiceModel):
         arguments.one_of("penalty_type", kind, ("l2", "l1"))
         tuned = arguments.is_auto(penalty)
         auto_center = overall_index(data, self.link) if tuned else 0.0
-        center = auto_center if arguments.is_auto(center) else _index("penalty_center", center)
+        center = (
+            auto_center if arguments.is_auto(center) else checked_index("penalty_center", center)
+        )
         tune_shift = arguments.is_auto(shift) and auto_center != 0
-        shift = 0.0 if arguments.is_auto(shift) else _index("shift", shift)
+        shift = 0.0 if arguments.is_auto(shift) else checked_index("shift", shift)
         penalty, reach = auto_penalty(data, self.link) if tuned else (penalty, None)
         return [
             BinaryChoice(self.link, value, kind, center, shift, reach, tune_shift)
             for value in arguments.candidates("penalty", penalty, _penalty)
         ]
-
-
-def _index(name: str, value: Any) -> float:
-    return arguments.real(name, value, lambda v: abs(v) <= 30, 'from -30 to 30, or "auto"')
 
 
 def _penalty(value: Any) -> float:

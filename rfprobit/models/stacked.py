@@ -14,11 +14,11 @@ from .forest_arguments import thread_count
 
 
 class StackedProbit(BinaryChoiceModel):
-    """A binary choice model whose index is a weighted sum of those of six learners.
+    """A binary choice model whose index is a weighted sum of those of seven learners.
 
     They are a linear index, splines in single variables and in pairs, a Gaussian kernel, the
-    random forest probit, backfitted trees, and a booster that starts from the splines. Make one
-    with `StackedProbit.from_formula(formula, data)` or `StackedProbit(endog, exog)`.
+    random forest probit, backfitted trees, a deep booster, and one that starts from the splines.
+    Make one with `StackedProbit.from_formula(formula, data)` or `StackedProbit(endog, exog)`.
     """
 
     @names_its_arguments

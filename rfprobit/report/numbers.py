@@ -17,7 +17,7 @@ def number(value: float) -> str:
 def fixed(value: float, decimals: int = 3) -> str:
     if np.isnan(value):
         return ""
-    return f"{value:.{decimals}f}" if abs(value) < 1e4 else f"{value:.1e}"
+    return f"{value:z.{decimals}f}" if abs(value) < 1e4 else f"{value:.1e}"
 
 
 def show(value: Any) -> str:

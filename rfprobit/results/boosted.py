@@ -54,10 +54,19 @@ class BoostedProbitResults(RefittedResults):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The value used for each argument. Passed to `fit`, they give this booster again."""
+        """The value used for each argument. Passed to `fit`, they give this booster again.
+
+        Its out-of-fold figures are then a little better, as they no longer allow for the choice.
+        """
         recipe = {name: value for name, value in asdict(self._recipe).items() if name != "signs"}
         rest = {"max_bins": self._search.max_bins, "monotone": dict(self._monotone) or None}
-        return {"n_trees": self._booster.n_trees, **recipe, **rest, "seed": self.seed}
+        return {
+            "n_trees": self._booster.n_trees,
+            **recipe,
+            **rest,
+            "shift": self._search.shift,
+            "seed": self.seed,
+        }
 
     @property
     def tuning(self) -> pd.DataFrame:
@@ -166,6 +175,8 @@ class BoostedProbitResults(RefittedResults):
             tuned = tried[name].nunique(dropna=False) > 1
             if (value := getattr(self._recipe, name)) is not None:
                 facts[name] = f"{value:g}" + " (tuned)" * tuned
+        if self._search.shift:
+            facts["shift"] = f"{self._search.shift:g}"
         if self._monotone:
             facts["monotone"] = ", ".join(
                 f"{v} {'+' if s > 0 else '-'}" for v, s in self._monotone.items()

@@ -64,7 +64,7 @@ def designs(args):
         table["best peer / stacked"] = table[["CatBoost", "EBM"]].min(axis=1) / table.stacked
         own = published[(published.n == n) & (published.metric == "index_mae")]
         table["paper's best / stacked"] = (
-            own.groupby("spec").value.min()[list(PAPER)] / table.stacked
+            own.groupby("spec").published.min()[list(PAPER)] / table.stacked
         )
         table.loc["geometric mean"] = [geometric_mean(table[k].dropna()) for k in table]
         harness.show(f"Index error at n = {n:,}", table.round(3).reset_index(names="design"))

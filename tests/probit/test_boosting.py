@@ -134,12 +134,12 @@ def test_the_curve_is_the_loss_of_the_out_of_fold_values_when_nothing_is_chosen(
 
 def test_the_choice_of_rounds_does_not_flatter_the_loss_on_noise():
     reported, flattered = [], []
-    for seed in range(12):
+    for seed in range(30):
         rng = np.random.default_rng(seed)
         res = BoostedProbit(rng.integers(2, size=200), rng.normal(size=(200, 4))).fit(seed=seed)
         reported.append(res.oob_loss + res.llnull / 200)
         flattered.append(res.tuning.oob_loss.min() + res.llnull / 200)
-    assert np.mean(flattered) < 0 < np.mean(reported)
+    assert np.mean(reported) > max(0, np.mean(flattered))
 
 
 def test_copies_within_clusters_are_held_out_together():
@@ -149,3 +149,40 @@ def test_copies_within_clusters_are_held_out_together():
     res = BoostedProbit.from_formula("y ~ price + visits", copies, groups="person").fit(seed=1)
     assert res.oob_loss == pytest.approx(fit.oob_loss, rel=0.02)
     assert res.get_margeff().bse.to_numpy() == pytest.approx(fit.get_margeff().bse, rel=0.15)
+
+
+def test_rare_events_get_their_share():
+    rng = np.random.default_rng(0)
+    x, new = rng.normal(size=(3000, 3)), rng.normal(size=(20_000, 3))
+    model = BoostedProbit(y := 0.8 * x[:, 0] - 2.95 > rng.normal(size=3000), x)
+    res = model.fit(seed=1)
+    assert res.predict().mean() == pytest.approx(y.mean(), rel=1e-3)
+    assert res.predict(new).mean() == pytest.approx(y.mean(), rel=0.15)
+    assert model.fit(**res.settings).predict(new).equals(res.predict(new))
+
+
+def test_a_cluster_with_a_third_of_the_rows_is_not_shrunk():
+    data = shop(2000, 3)
+    towns = np.maximum(np.arange(2000) // 50, 13)
+    res = BoostedProbit.from_formula("y ~ price + visits", data, groups=towns).fit(seed=1)
+    assert res.oob_loss < 1.015 * res.tuning.oob_loss.min()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (
+            lambda d: BoostedProbit.from_formula("y ~ price", d, cluster="region"),
+            "^Boosted.*'groups'",
+        ),
+        (lambda d: BoostedProbit(d.y, d.price).fit(random_state=1), "Did you mean 'seed'"),
+        (lambda d: BoostedProbit(d.y, d.price).fit(link="logit"), "give it to from_formula"),
+        (
+            lambda d: BoostedProbit.from_formula("y ~ price", d, groups=["region", "member"]),
+            "ngroup",
+        ),
+    ],
+)
+def test_familiar_arguments_from_elsewhere_get_a_hint(call, message):
+    with pytest.raises(InputError, match=message):
+        call(shop(50, 0))

@@ -163,5 +163,5 @@ def test_optional_libraries_load_only_when_used():
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     loaded, plot, sklearn = run.stdout.splitlines()
     assert loaded == "[]"
-    assert "rfprobit[plot]" in plot
-    assert "rfprobit[sklearn]" in sklearn
+    assert "pip install matplotlib" in plot
+    assert "pip install -U scikit-learn" in sklearn

@@ -3,7 +3,7 @@
 try:
     import matplotlib  # noqa: F401
 except ImportError as error:
-    raise ImportError('Plots need matplotlib: pip install "rfprobit[plot]".') from error
+    raise ImportError("Plots need matplotlib: pip install matplotlib.") from error
 
 from .curves import calibration, error_curve, pruning, tuning
 from .dependence import dependence, surface

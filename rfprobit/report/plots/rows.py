@@ -60,7 +60,8 @@ def intervals(frame: pd.DataFrame, label: str, ax: Axes | None, zero: bool = Tru
         (handles[name],) = ax.plot(part.predicted, heights, **style(k, linestyle=""))
         for height in heights[part.predicted.isna()]:
             across = ax.get_yaxis_transform()
-            ax.text(0.01, height, "not identified", transform=across, va="center", size="x-small")
+            look: dict[str, Any] = {"va": "center", "size": "x-small", "backgroundcolor": "white"}
+            ax.text(0.02, height, "not identified", transform=across, **look)
     if zero:
         ax.axvline(0, **GUIDE)
     if len(parts) > 1:

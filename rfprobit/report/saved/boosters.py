@@ -6,11 +6,11 @@ import numpy as np
 
 from ...learners.boosting import Recipe
 from ...learners.stopping import Candidate, Search
+from ...limits import MAX_BOOSTED_LEAVES
 from .fields import Fields, Record
 
 _NUMBERS = ("learning_rate", "maxdepth", "maxnode", "minsize", "penalty", "noise")
 _SHARES = ("rsampling", "rsplitting")
-_MOST_LEAVES = 1024  # the grower takes room for all of them at once
 
 
 def write_recipe(recipe: Recipe) -> Record:
@@ -25,7 +25,7 @@ def read_recipe(fields: Fields, n_columns: int) -> Recipe:
     return Recipe(
         learning_rate=fields.real("learning_rate", least_share, 1),
         maxdepth=fields.optional_whole("maxdepth", 1),
-        maxnode=fields.whole("maxnode", 2, _MOST_LEAVES) if "maxnode" in fields else None,
+        maxnode=fields.whole("maxnode", 2, MAX_BOOSTED_LEAVES) if "maxnode" in fields else None,
         minsize=fields.whole("minsize", 1),
         penalty=fields.real("penalty", 0, 1e12),
         noise=fields.real("noise", 0, 100),
@@ -41,6 +41,7 @@ def write_search(search: Search) -> Record:
         "auto_depth": search.auto_depth,
         "fixed_rounds": search.n_trees is not None,
         "max_bins": search.max_bins,
+        "shift": search.shift,
     }
 
 
@@ -48,7 +49,8 @@ def read_search(fields: Fields, n_columns: int, n_trees: int) -> Search:
     recipes = [read_recipe(one, n_columns) for one in fields.parts("recipes")]
     fields.require(recipes, "has no recipes")
     rounds = n_trees if fields.flag("fixed_rounds") else None
-    return Search(recipes, fields.flag("auto_depth"), rounds, fields.optional_whole("max_bins", 2))
+    max_bins, shift = fields.optional_whole("max_bins", 2), fields.real("shift", -100, 100)
+    return Search(recipes, fields.flag("auto_depth"), rounds, max_bins, shift)
 
 
 def write_candidates(candidates: Sequence[Candidate]) -> list[Record]:

@@ -121,16 +121,22 @@ def predict(_):
     same = {"num_trees": 200, "num_candidate_attributes": 3, "min_examples": MINSIZE // 2}
     learner = ydf.RandomForestLearner(label="y", max_depth=-1, winner_take_all=False, **same)
     yggdrasil, forests = learner.train(data), {k: forest.fit(x, y) for k, forest in forests.items()}
-    for n_rows in (1, 100, 10_000, 1_000_000):
-        frame = sample(n_rows, 12, seed=1)
-        array, frame = as_arrays(frame)[0], frame.drop(columns="y")
-        others = {name: partial(forest.predict_proba, array) for name, forest in forests.items()}
-        others["YDF"] = partial(
-            yggdrasil.predict, {k: v.to_numpy() for k, v in frame.items()}, num_threads=THREADS
-        )
+    for n_rows, n_calls in ((1, 200), (100, 20), (10_000, 1), (1_000_000, 1)):
+        frames = [sample(n_rows, 12, seed=1 + call) for call in range(n_calls)]
+        arrays = [as_arrays(frame)[0] for frame in frames]
+        columns = [
+            {k: v.to_numpy() for k, v in frame.drop(columns="y").items()} for frame in frames
+        ]
+        others = {name: calls(forest.predict_proba, arrays) for name, forest in forests.items()}
+        others["YDF"] = calls(partial(yggdrasil.predict, num_threads=THREADS), columns)
         for way in ours if n_rows in (1, 10_000) else ["formula"]:
-            job = partial(ours[way], frame if way == "formula" else array)
-            yield race(f"predict {n_rows:,}, {way}", job, others, 2, budget=0.5)
+            job = calls(ours[way], frames if way == "formula" else arrays)
+            name = f"predict {n_rows:,} at a time, {n_calls} x, {way}"
+            yield race(name, job, others, 2, budget=0.5)
+
+
+def calls(function, inputs):
+    return lambda: [function(one) for one in inputs]
 
 
 def threads(_):

@@ -80,6 +80,17 @@ def test_a_pipe_gets_a_bar_only_on_request(capsys, monkeypatch):
         model().fit(progress="yes")
 
 
+@pytest.fixture
+def ctrl_c_is_heard():
+    """A job that a script starts in the background ignores it."""
+    if ignored := signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    if ignored:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@pytest.mark.usefixtures("ctrl_c_is_heard")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_does_not_wait_for_a_long_tree_and_leaves_the_model_usable(monkeypatch, n_jobs):
     options, unfitted = {"n_trees": 400, "mtry": 3, "minsize": 5, "penalty": 1, "seed": 1}, model()

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .coding import Coded
-from .intrinsics import choose, signed, unsigned
+from . import lanes
+from .intrinsics import unsigned
 from .jit import dispatched, inlined
 from .trees import Trees
+from .workspace import Workspace
 
-NO_CUT = -(2**40)  # negative, even after a slot is added to it
-NOT_SUMMED = 0, -1
+NO_KEY = 2**31 - 1  # above every key
 
 
 class Layout(NamedTuple):
@@ -21,93 +21,102 @@ class Layout(NamedTuple):
     sums_type: type  # of the sums that are kept for each node
     n_sums: int
     scratch: Any = ()  # fresh arrays for one thread
+    reads_columns: bool = True  # false if most are `is_summed`
 
 
 class Criterion(Protocol):
     def layout(self) -> Layout: ...
 
 
-class Workspace(NamedTuple):
-    """One thread's scratch arrays. Those that are called clean are zero between uses."""
+class Node(NamedTuple):
+    rows: np.ndarray
+    tags: np.ndarray
+    words: np.ndarray  # [word]: the rows' codes, if they move with them
+    place: int  # in the grower's queue
+    depth: int
+    seed: np.uint64
 
-    rows: np.ndarray  # [depth % 2]: a node's rows, in one stretch
-    keys: np.ndarray  # [2]: their codes, for the column on trial and for the best so far
-    slots: np.ndarray  # [2]: their order, likewise
-    stats: np.ndarray  # their statistics
-    total: np.ndarray  # one entry: the sum of the statistics
-    histogram: np.ndarray  # clean; statistics by slot
-    tally: np.ndarray  # clean; an integer for each slot
-    running: np.ndarray  # statistics up to each cut
-    singles: np.ndarray  # [2]: the same, as single floats
-    entropies: np.ndarray  # of each cut
-    hull: np.ndarray
+
+class Keys(NamedTuple):
+    """A node's rows along one column. A cut sends left those with keys up to its own."""
+
+    of_rows: np.ndarray  # and the first row's again in the padding
+    n_rows: int
+    low: int
+    high: int
+
+
+class Trial(NamedTuple):
+    """The cuts of a column that are wanted, from the key `first` to before `last`."""
+
+    column: int
+    first: int
+    last: int
+    to_beat: float  # the best score so far
+    tie: float  # scores this close are equal
+    start: np.uint64  # of the column's buffer, which the two arrays are
+    cut_keys: np.ndarray
     scores: np.ndarray
-    order: np.ndarray
-    words: np.ndarray  # clean; a bit for each code that is present
-    in_use: np.ndarray  # clean; -1 for each word that has a bit set
-    ones_before: np.ndarray
-    level_sums: np.ndarray  # clean
-    columns: np.ndarray
-    swaps: np.ndarray
-    pending: np.ndarray
-    scratch: Any  # the criterion's own
+
+
+@inlined
+def nth_buffer(n: int, kept: int) -> np.uint64:
+    """Passing over the one that is kept for the best column so far, if that is not -1."""
+    return unsigned(n) + unsigned(unsigned(n) >= unsigned(kept))
+
+
+@inlined
+def is_wanted(cut_keys: Any, trial: Trial) -> Any:
+    return (cut_keys >= trial.first) & (cut_keys < trial.last)
+
+
+@inlined
+def keep_scores(trial: Trial, start: int, scores: Any) -> Any:
+    """Store the lanes of scores from the cut `start`. Returns them as they are stored."""
+    scores = lanes.where(is_wanted(lanes.load(trial.cut_keys, start), trial), scores, -np.inf)
+    lanes.store(trial.scores, start, scores)
+    return scores
 
 
 @dispatched
-def summarise(
-    criterion: Criterion, rows: np.ndarray, counts: np.ndarray, work: Workspace, sums: np.ndarray
-) -> Any:
-    """Fill `work.stats`, `work.total` and the node's `sums`.
+def label(criterion: Criterion, row: int) -> Any:
+    """A small number that travels with the row, in its tag."""
+    return 0
+
+
+@dispatched
+def summarise(criterion: Criterion, work: Workspace, node: Node, sums: np.ndarray) -> Any:
+    """Fill `work.sums.stats`, `work.total` and the node's `sums`.
 
     Returns the node's draws and the scale of its scores, which is zero if it is pure.
     """
 
 
 @dispatched
-def response(criterion: Criterion, work: Workspace, i: int, row: int) -> Any:
+def open_node(criterion: Criterion, work: Workspace, node: Node) -> Any:
+    """Get ready to split the node. Returns the score to beat."""
+    return -np.inf
+
+
+@dispatched
+def response(criterion: Criterion, work: Workspace, i: int) -> Any:
     """The weight of the node's i-th row, and that times the score by which levels are ordered."""
 
 
 @dispatched
-def sum_by_code(
-    criterion: Criterion, coded: Coded, column: int, rows: np.ndarray, work: Workspace
-) -> Any:
-    """Sum the statistics by the column's codes, if that is quicker than giving the rows slots.
+def score_cuts(criterion: Criterion, work: Workspace, keys: Keys, trial: Trial) -> Any:
+    """Fill the trial's `cut_keys` and `scores`, and pad them. Returns the best, and how many.
 
-    Returns the first code and the last, or NOT_SUMMED. `best_cut` then gets no slots.
+    Cuts that are not wanted score minus infinity. Those that cannot win may be left out.
     """
-    return NOT_SUMMED
-
-
-class Cuts(NamedTuple):
-    """The cuts of one column: after each slot from `first` to before `last`."""
-
-    column: int
-    n_slots: int
-    first: int
-    last: int
-    to_beat: float  # the best score so far
-    tie: float  # scores this close are equal
-    chance: float  # in [0, 1), to choose among ties; 0 takes the lowest cut
 
 
 @dispatched
-def best_cut(
-    criterion: Criterion, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
+def settle(
+    criterion: Criterion, work: Workspace, n_tried: int, kept: int, to_beat: float, tie: float
 ) -> Any:
-    """The best score, and its cut; or NO_CUT if that is no better than `cuts.to_beat`."""
-
-
-@inlined
-def pick(scores: np.ndarray, best: float, cuts: Cuts) -> int:
-    """The position of a score that ties with `best`, searching from a random one."""
-    if not best > cuts.to_beat + cuts.tie:
-        return NO_CUT
-    position, end = unsigned(cuts.chance * len(scores)), unsigned(len(scores))
-    while scores[position] < best - cuts.tie:
-        position += unsigned(1)
-        position = choose(position < end, position, unsigned(0))
-    return signed(position)
+    """If `score_cuts` gave the candidates only ceilings, replace those by the scores."""
+    return None
 
 
 @dispatched
@@ -136,11 +145,12 @@ def end_tree(
 
 
 @dispatched
-def open_node(
-    criterion: Criterion, work: Workspace, rows: np.ndarray, place: int, depth: int, seed: np.uint64
-) -> Any:
-    """Get ready to split the node at that place in the queue. Returns the score to beat."""
-    return -np.inf
+def is_summed(criterion: Criterion, column: int) -> Any:
+    """Whether the open node's sums by that column are at hand, so that its keys need no rows.
+
+    `minleaf` must then be 1.
+    """
+    return False
 
 
 @dispatched

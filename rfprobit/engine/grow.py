@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from .coding import Coded, cut_value
+from . import lanes
+from .coding import Coded
 from .criterion import (
     Criterion,
-    Workspace,
+    Node,
     end_tree,
     hand_down,
+    label,
     open_node,
     start_tree,
     summarise,
@@ -17,19 +19,13 @@ from .criterion import (
 )
 from .intrinsics import choose, signed, unsigned
 from .jit import inlined, kernel
+from .keys import partition, read_keys
+from .levels import mark_right_levels
 from .resample import random_word
-from .split import (
-    NONE_MISSING,
-    RIGHT,
-    UNLIMITED,
-    Rules,
-    Split,
-    draw_column,
-    find_split,
-    mark_right_levels,
-    partition,
-)
+from .rules import UNLIMITED, Rules, draw_column
+from .split import NONE_MISSING, RIGHT, Split, find_split
 from .trees import ANY_VALUE, Trees
+from .workspace import COUNT_BITS, ROWS, TAGS, WORDS, Workspace
 
 
 @kernel
@@ -47,7 +43,8 @@ def grow_trees(
     n_nodes, n_words, depth_first = 0, 0, rules.maxnode == UNLIMITED
     for tree in range(len(seeds)):
         counts, root = all_counts[tree % len(all_counts)], n_nodes
-        n_rows = _draw_tree(counts, rules, seeds[tree], work)
+        _allow_columns(work.columns, rules.n_allowed, seeds[tree])
+        n_rows = _list_sample(coded, criterion, counts, work.sample[0])
         start_tree(criterion, work)
         _queue(work.pending[0], root, 0, n_rows, 0, seeds[tree])
         head, tail, n_nodes = 0, 1, n_nodes + 1
@@ -59,11 +56,11 @@ def grow_trees(
                 place, head = head, head + 1
             job = work.pending[place]
             at, start, stop, depth, seed = job[0], job[1], job[2], job[3], unsigned(job[4])
-            rows, node = work.rows[depth & 1, start:stop], trees.nodes[at]
-            draws, scale = summarise(criterion, rows, counts, work, sums[at])
-            node.threshold, node.left, node.column, node.nominal = np.inf, at, 0, 0
-            node.missing_right = 0
-            trees.draws[at], trees.gain[at] = draws, 0.0
+            sample, parted = work.sample[depth & 1], work.sample[1 - depth & 1]
+            rows, tags = sample[ROWS, start:stop], sample[TAGS, start:stop]
+            node = Node(rows, tags, sample[WORDS:, start:stop], place, depth, seed)
+            draws, scale = summarise(criterion, work, node, sums[at])
+            _write_leaf(trees, at, draws)
             n_leaves = (n_nodes - root + 1) // 2
             if (
                 scale == 0
@@ -72,21 +69,16 @@ def grow_trees(
                 or n_leaves >= rules.maxnode
             ):
                 continue
-            to_beat = open_node(criterion, work, rows, place, depth, seed)
-            split = find_split(coded, criterion, rules, rows, counts, scale, to_beat, seed, work)
+            to_beat = open_node(criterion, work, node)
+            split = find_split(coded, criterion, rules, work, node, scale, to_beat)
             if split.column < 0:
                 continue
-            parted = work.rows[1 - depth & 1, start:stop]
-            n_left, low, high = partition(rows, split, work, parted)
-            node.left, trees.gain[at] = n_nodes, split.score - unsplit_score(criterion, work)
-            _write_cut(coded, split, low, high, node)
-            if node.nominal:
-                level_set = trees.level_sets[
-                    n_words : n_words + (coded.n_codes[node.column] + 63) // 64
-                ]
-                mark_right_levels(rows, counts, split, work, level_set)
-                _write_levels(coded, n_words, level_set, node)
-                n_words += len(level_set)
+            keys, record = work.keys[split.start :], trees.nodes[at]
+            n_left, low, high = partition(sample, parted, start, len(rows), keys, split.cut)
+            record.left, trees.gain[at] = n_nodes, split.score - unsplit_score(criterion, work)
+            _write_cut(coded, split, low, high, record)
+            if record.nominal:
+                n_words = _write_levels(coded, work, node, split, record, trees.level_sets, n_words)
             # Depth first, the smaller child goes next, which keeps the stack short.
             left_smaller = 2 * n_left < len(rows)
             flip = signed(depth_first & left_smaller)
@@ -94,7 +86,7 @@ def grow_trees(
             _queue(work.pending[left], n_nodes, start, middle, depth + 1, random_word(seed, 0))
             _queue(work.pending[right], n_nodes + 1, middle, stop, depth + 1, random_word(seed, 1))
             sure = (depth + 1 < rules.maxdepth) & (n_leaves + tail - head + 2 < rules.maxnode)
-            smaller = parted[:n_left] if left_smaller else parted[n_left:]
+            smaller = parted[ROWS, start:middle] if left_smaller else parted[ROWS, middle:stop]
             places = (left, right) if left_smaller else (right, left)
             hand_down(criterion, work, smaller[: sure * len(smaller)], places[0], places[1])
             n_nodes, tail = n_nodes + 2, tail + 2
@@ -106,35 +98,66 @@ def grow_trees(
 
 
 @inlined
-def _draw_tree(counts: np.ndarray, rules: Rules, seed: np.uint64, work: Workspace) -> int:
-    """List the rows that were drawn, and put first the columns that the tree may use."""
-    n_columns = len(work.columns)
-    for column in range(n_columns):
-        work.columns[column] = column
-    if rules.n_allowed < n_columns:
-        for k in range(rules.n_allowed):
-            draw_column(work.columns, k, n_columns, ~seed)
+def _allow_columns(columns: np.ndarray, n_allowed: int, seed: np.uint64) -> None:
+    """Put first the columns that the tree may use."""
+    for column in range(len(columns)):
+        columns[column] = column
+    if n_allowed < len(columns):
+        for k in range(n_allowed):
+            draw_column(columns, k, len(columns), ~seed)
+
+
+@inlined
+def _list_sample(coded: Coded, criterion: Criterion, counts: np.ndarray, sample: np.ndarray) -> int:
+    """List the rows that were drawn, with what moves with them. Returns their number."""
     n_rows = 0
     for row in range(len(counts)):
-        work.rows[0, unsigned(n_rows)] = row
+        tag = signed(counts[row]) | signed(label(criterion, row)) << COUNT_BITS
+        sample[ROWS, unsigned(n_rows)], sample[TAGS, unsigned(n_rows)] = row, tag
         n_rows += counts[row] > 0
+    for word in range(len(sample) - WORDS):
+        for start in range(0, n_rows, lanes.WIDTH):
+            codes = lanes.gather(coded.words[word], sample[ROWS], start)
+            lanes.store(sample[WORDS + word], start, codes)
     return n_rows
 
 
 @inlined
-def _write_cut(coded: Coded, split: Split, low: int, high: int, node: Any) -> None:
-    """Midway between the nearest codes on the two sides. It stays a code until the tree is done."""
-    column = unsigned(split.column)
-    node.column, node.nominal, node.missing_right = column, coded.nominal[column], split.missing
-    parts_missing = (split.missing == RIGHT) & (high == coded.n_codes[column] - 1)
-    node.threshold = ANY_VALUE if parts_missing else (low + high - 1) // 2
+def _write_leaf(trees: Trees, at: int, draws: int) -> None:
+    record = trees.nodes[at]
+    record.threshold, record.left, record.column = np.inf, at, 0
+    record.nominal = record.missing_right = 0
+    trees.draws[at], trees.gain[at] = draws, 0.0
 
 
 @inlined
-def _write_levels(coded: Coded, start: int, level_set: np.ndarray, node: Any) -> None:
-    node.threshold, missing_code = start, unsigned(coded.n_codes[node.column] - 1)
-    if node.missing_right != NONE_MISSING:
-        node.missing_right = level_set[-1] >> (missing_code & unsigned(63)) & unsigned(1)
+def _write_cut(coded: Coded, split: Split, low: int, high: int, record: Any) -> None:
+    """Midway between the nearest codes on the two sides. It stays a code until the tree is done."""
+    record.column = column = unsigned(split.column)
+    record.nominal, record.missing_right = coded.nominal[column], split.missing
+    parts_missing = (split.missing == RIGHT) & (high == coded.n_codes[column] - 1)
+    record.threshold = ANY_VALUE if parts_missing else (low + high - 1) // 2
+
+
+@inlined
+def _write_levels(
+    coded: Coded,
+    work: Workspace,
+    node: Node,
+    split: Split,
+    record: Any,
+    level_sets: np.ndarray,
+    n_words: int,
+) -> int:
+    """Add the set of levels that go right to the `n_words` in use. Returns their new number."""
+    last_code, levels = coded.n_codes[split.column] - 1, work.slots
+    level_set = level_sets[n_words : n_words + last_code // 64 + 1]
+    read_keys(coded, split.column, node, levels)
+    mark_right_levels(levels, node.tags, work.keys[split.start :], split.cut, level_set)
+    record.threshold = n_words
+    if split.missing != NONE_MISSING:
+        record.missing_right = level_set[-1] >> unsigned(last_code & 63) & unsigned(1)
+    return n_words + len(level_set)
 
 
 @inlined
@@ -148,7 +171,7 @@ def _finish_nodes(coded: Coded, nodes: np.ndarray, draws: np.ndarray) -> None:
         larger_right = draws[node.left + np.uint32(unknown)] > draws[node.left]
         node.missing_right = node.missing_right & 1 | larger_right
         is_code = (node.threshold < ANY_VALUE) & (node.nominal == 0)
-        cut = cut_value(coded, node.column, unsigned(choose(is_code, node.threshold, 0.0)))
+        cut = coded.cuts[node.column, unsigned(choose(is_code, node.threshold, 0.0))]
         node.threshold = choose(is_code, cut, node.threshold)
 
 

@@ -1,16 +1,15 @@
-"""The memory that growing trees needs, and the call that grows them in it."""
+"""Growing trees from Python: room for them, and the call of the kernel."""
 
 import numpy as np
 
+from . import lanes
 from .coding import Coded
-from .criterion import Criterion, Layout, Workspace
+from .criterion import Criterion
 from .grow import grow_trees
-from .histogram import COPIES
-from .intrinsics import LANES
-from .slots import PADDING
-from .split import UNLIMITED, Rules
+from .rules import UNLIMITED, Rules
 from .threads import interruptibly
 from .trees import NODE, Trees
+from .workspace import workspace
 
 _LONG_TREE = 1_000_000  # rows times drawn columns times sums
 
@@ -19,13 +18,15 @@ class Grower:
     """Grows batches of trees, for one thread at a time: it keeps its scratch space."""
 
     def __init__(self, coded: Coded, criterion: Criterion, rules: Rules) -> None:
-        self._given, self._layout = (coded, criterion, rules), criterion.layout()
-        self._work = _workspace(coded, rules, coded.x.shape[1], self._layout)
+        self._given, self._layout = (coded, criterion, rules), (layout := criterion.layout())
+        n_carried = len(coded.words) * (layout.reads_columns and _is_worth_carrying(coded, rules))
+        n_pending = queue_length(rules, coded.n_rows)
+        self._work = workspace(coded, layout.stat_type, n_carried, n_pending, layout.scratch)
         self._make_room(0)
 
     def _make_room(self, n_trees: int) -> None:
         coded, _, rules = self._given
-        self._room = _room(coded, rules, n_trees, coded.x.shape[1])
+        self._room = _room(coded, rules, n_trees)
         shape = len(self._room.nodes), self._layout.n_sums
         self._sums: np.ndarray = np.empty(shape, self._layout.sums_type)
 
@@ -42,14 +43,19 @@ class Grower:
         return trees, self._sums[:n_nodes].copy()
 
 
+def _is_worth_carrying(coded: Coded, rules: Rules) -> bool:
+    """Whether moving all codes with the rows costs less than looking up those that are drawn."""
+    return lanes.packs_quickly() and len(coded.words) <= min(4 * rules.mtry, 8)
+
+
 def queue_length(rules: Rules, n_rows: int) -> int:
     """The most places that a tree's waiting nodes need."""
     return 64 if rules.maxnode == UNLIMITED else 2 * min(n_rows, rules.maxnode)
 
 
-def _room(coded: Coded, rules: Rules, n_trees: int, n_rows: int) -> Trees:
+def _room(coded: Coded, rules: Rules, n_trees: int) -> Trees:
     """Room for the largest possible trees. Memory is taken only as it is written to."""
-    n_nodes = n_trees * 2 * min(n_rows, rules.maxnode, 2 ** min(rules.maxdepth, 32))
+    n_nodes = n_trees * 2 * min(coded.n_rows, rules.maxnode, 2 ** min(rules.maxdepth, 32))
     level_words = (int(coded.n_codes[coded.nominal].max(initial=0)) + 63) // 64
     return Trees(
         roots=np.zeros(n_trees + 1, np.int64),
@@ -57,34 +63,4 @@ def _room(coded: Coded, rules: Rules, n_trees: int, n_rows: int) -> Trees:
         level_sets=np.empty(n_nodes // 2 * level_words, np.uint64),
         draws=np.empty(n_nodes, np.uint32),
         gain=np.empty(n_nodes, np.float32),
-    )
-
-
-def _workspace(coded: Coded, rules: Rules, n_rows: int, layout: Layout) -> Workspace:
-    stat_type = layout.stat_type
-    n_codes = int(coded.n_codes.max(initial=1))
-    n_slots = max(n_codes, 2 * LANES) + 4
-    n_words = n_codes // 64 + 1
-    return Workspace(
-        rows=np.empty((2, n_rows + 1), np.uint32),
-        keys=np.empty((2, n_rows + PADDING), np.uint32),
-        slots=np.empty((2, n_rows + PADDING), np.uint32),
-        stats=np.empty(n_rows, stat_type),
-        total=np.empty(1, stat_type),
-        histogram=np.zeros(max(n_slots, min(COPIES * n_slots, n_rows)), stat_type),
-        tally=np.zeros(n_slots, np.uint32),
-        running=np.empty(n_slots + LANES, stat_type),
-        singles=np.empty((2, n_slots + LANES), np.float32),
-        entropies=np.zeros(n_slots + LANES, np.int32),
-        hull=np.empty(2 * n_slots, np.uint32),
-        scores=np.empty(n_slots),
-        order=np.empty(max(n_rows, n_slots), np.uint32),
-        words=np.zeros(n_words, np.uint64),
-        in_use=np.zeros(n_words + 2 * LANES, np.int8),
-        ones_before=np.empty(n_words, np.uint32),
-        level_sums=np.zeros((n_slots if coded.nominal.any() else 0, 2)),
-        columns=np.empty(len(coded.n_codes), np.uint16),
-        swaps=np.empty(len(coded.n_codes), np.uint16),
-        pending=np.empty((queue_length(rules, n_rows), 5), np.int64),
-        scratch=layout.scratch,
     )

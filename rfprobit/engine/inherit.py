@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .coding import Coded
+from .coding import Coded, codes_of
 from .intrinsics import no_unrolling, unsigned
 from .jit import inlined
 
@@ -30,7 +30,9 @@ class KeptColumns:
     def __init__(self, coded: Coded) -> None:
         most = np.where(coded.nominal, 2, 256)  # two levels are in order either way
         kept = (coded.n_codes > 1) & (coded.n_codes <= most) & ~coded.has_missing
-        self._codes = np.ascontiguousarray(coded.narrow[:, : coded.x.shape[1]][kept].T)
+        self._codes = np.empty((coded.n_rows, kept.sum()), np.uint8)
+        for k, column in enumerate(np.flatnonzero(kept).tolist()):
+            self._codes[:, k] = codes_of(coded, column)
         self._starts = np.where(kept, _WIDTH * (np.cumsum(kept) - 1), NOT_KEPT)
         self._sizes = coded.n_codes[kept]
 
@@ -39,15 +41,6 @@ class KeptColumns:
         histograms = np.empty((n_places, _WIDTH * len(self._sizes)), np.int64)
         ready, place = np.zeros(n_places, bool), np.zeros(1, np.int64)
         return Inherited(self._codes, self._starts, self._sizes, histograms, ready, place)
-
-
-@inlined
-def running_sums(inherited: Inherited, column: int, running: np.ndarray) -> None:
-    """Fill `running` with the open node's statistics up to each code."""
-    histogram, left = inherited.histograms[inherited.place[0], inherited.starts[column] :], 0
-    for code in range(len(running)):
-        left += histogram[code]
-        running[code] = left
 
 
 @inlined

@@ -21,7 +21,7 @@ Compiled = Callable[..., Any]
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 _SOURCE_DIGEST = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 ).hexdigest()
 
 
@@ -70,11 +70,6 @@ def kernel(function: Callable[..., Any]) -> Compiled:
 def inlined(function: Callable[..., Any]) -> Compiled:
     """A helper for kernels, compiled into its caller."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
-
-
-def fused(function: Callable[..., Any]) -> Compiled:
-    """The same, but a product and a sum may be rounded once, where the processor can."""
-    return register_jitable(forceinline=True, fastmath={"contract"}, **_OPTIONS)(function)
 
 
 def dispatched(declaration: Callable[..., Any]) -> Compiled:

@@ -26,7 +26,7 @@ _N_STARTS = 2048
 
 class Likelihood(NamedTuple):
     pieces: np.ndarray  # [piece, outcome, power]
-    starts: np.ndarray  # quantiles of F, from which Newton's method sets out
+    starts: np.ndarray  # quantiles of F, from which the search for an optimum sets out
     l2: float
     l1: float
     center: float
@@ -93,7 +93,7 @@ def solve(
     """The INDEX or the VALUE of the optimum for each (n0, n1), from `table` where it reaches."""
     out = np.empty(len(sums))
     table = np.empty((0, 0)) if table is None else table
-    _solve(node, sums.astype(np.float64, copy=False), part, table, out)
+    _solve(node, sums, part, table, out)
     return out
 
 
@@ -114,9 +114,9 @@ def log_likelihood(pieces: np.ndarray, n1: float, n0: float, index: float) -> tu
 
 @inlined
 def maximise(node: Likelihood, n1: float, n0: float, last_step: float) -> tuple[float, float]:
-    """The best index and the penalised likelihood there, by Newton's method.
+    """The best index and the penalised likelihood there, by Chebyshev's method.
 
-    It ends on a step shorter than `last_step`, which leaves an error of about that squared in
+    It ends on a step shorter than `last_step`, which leaves an error of about that cubed in
     the index, and its fourth power a row in the likelihood.
     """
     pull = 0.0
@@ -133,12 +133,13 @@ def maximise(node: Likelihood, n1: float, n0: float, last_step: float) -> tuple[
         value, slope, curvature, third = log_likelihood(node.pieces, n1, n0, index)
         distance = index - node.center
         slope -= 2 * node.l2 * distance + pull
-        step = slope / abs(2 * node.l2 - curvature)
+        flatness = 1 / abs(2 * node.l2 - curvature)
+        step = slope * flatness
         value += step * (slope / 2 + third * (1 / 6) * step * step)
         value -= distance * (node.l2 * distance + pull)
+        index += min(max(step, -0.5), 0.5) * max(1 + min(third * flatness * step / 2, 0.5), 0.5)
         if abs(step) < last_step:
-            return index + step, value
-        index += min(max(step, -0.5), 0.5)
+            break
     return index, value
 
 
@@ -147,8 +148,8 @@ def _solve(
     node: Likelihood, sums: np.ndarray, part: int, table: np.ndarray, out: np.ndarray
 ) -> None:
     for i in range(len(sums)):
-        n0, n1 = sums[i, 0], sums[i, 1]
+        n0, n1 = float(sums[i, 0]), float(sums[i, 1])
         if max(n0, n1) < len(table):
             out[i] = table[int(n1), int(n0)]
         else:
-            out[i] = maximise(node, n1, n0, 1e-7 if part == INDEX else ROUGH_STEP)[part]
+            out[i] = maximise(node, n1, n0, 2e-5 if part == INDEX else ROUGH_STEP)[part]

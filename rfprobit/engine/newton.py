@@ -10,17 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .coding import Coded
-from .criterion import NO_CUT, NOT_SUMMED, Cuts, Layout, Workspace, pick
+from . import lanes
+from .criterion import Keys, Layout, Node, Trial, is_wanted
 from .derivatives import Derivatives, look_up
-from .histogram import accumulate, fill_histogram
-from .inherit import NOT_KEPT, Inherited, hand_down_histograms, open_histograms, running_sums
-from .intrinsics import bits_of, float_of, signed
+from .inherit import NOT_KEPT, Inherited, hand_down_histograms, open_histograms
+from .intrinsics import no_unrolling, signed
 from .jit import inlined
 from .resample import random_below
+from .running import accumulate, halves, sum_up_to_cuts
 from .sum_state import State, move, record_loss, turn, weigh_columns
 from .trees import Trees
 from .walk import Walkers, descend, list_zeros, usual_depth, walkers
+from .workspace import ROWS, Workspace
 
 _N_GUMBELS = 4096
 _LEAST_GUMBEL = -3.0
@@ -87,7 +88,7 @@ class Newton(NamedTuple):
             rest=np.empty(n_rows + 1, np.uint32),
             walkers=walkers(),
         )
-        return Layout(np.int64, np.float64, 2, scratch)
+        return Layout(np.int64, np.float64, 2, scratch, reads_columns=False)
 
     def start_tree(self, work: Workspace) -> None:
         state, scratch = self.state, work.scratch
@@ -108,68 +109,60 @@ class Newton(NamedTuple):
         weigh_columns(state, part, scratch.log_priors)
         self.inherited.ready[0] = False
 
-    def summarise(
-        self, rows: np.ndarray, counts: np.ndarray, work: Workspace, sums: np.ndarray
-    ) -> tuple[int, float]:
-        total = 0
-        for i in range(len(rows)):
-            work.stats[i] = work.scratch.stats[rows[i]]
-            total += work.stats[i]
-        work.total[0] = total
+    def summarise(self, work: Workspace, node: Node, sums: np.ndarray) -> tuple[int, float]:
+        totals = lanes.of(signed(0))
+        for start in range(0, len(node.rows), lanes.WIDTH):
+            no_unrolling()
+            stats = lanes.gather(work.scratch.stats, node.rows, start)
+            stats = lanes.where(lanes.inside(start, len(node.rows)), stats, 0)
+            lanes.store(work.sums.stats, start, stats)
+            totals += stats
+        work.total[0] = total = lanes.total(totals)
         slope, curvature = _unpack(work, total)
         sums[0] = self.steps.rate * slope / (curvature + self.steps.penalty)
         sums[1] = _whole_score(self.steps, work)
-        return len(rows), 1.0 * (curvature >= 2 * self.steps.least_curvature)
+        return len(node.rows), 1.0 * (curvature >= 2 * self.steps.least_curvature)
 
-    def open_node(
-        self, work: Workspace, rows: np.ndarray, place: int, depth: int, seed: np.uint64
-    ) -> float:
-        open_histograms(self.inherited, work.scratch.stats, rows, place)
-        work.scratch.seed[0] = seed
+    def open_node(self, work: Workspace, node: Node) -> float:
+        open_histograms(self.inherited, work.scratch.stats, node.rows, node.place)
+        work.scratch.seed[0] = node.seed
         if len(self.state.parts) == 0:
             return _whole_score(self.steps, work) if self.steps.noise == 0 else -np.inf
         # The prior odds against a split (Chipman, George and McCulloch 2010), and what one more
         # leaf costs in the marginal likelihood.
-        chance, curvature = 0.95 * (1 + depth) ** -0.8, _unpack(work, work.total[0])[1]
+        chance, curvature = 0.95 * (1 + node.depth) ** -0.8, _unpack(work, work.total[0])[1]
         against = np.log((1 / chance - 1) * np.sqrt(1 + curvature / (5 * self.steps.penalty)))
-        against += work.scratch.gumbels[random_below(seed, -2, _N_GUMBELS)]
+        against += work.scratch.gumbels[random_below(node.seed, -2, _N_GUMBELS)]
         return _whole_score(self.steps, work) + self.steps.noise * against
 
     def hand_down(self, work: Workspace, rows: np.ndarray, smaller: int, larger: int) -> None:
         hand_down_histograms(self.inherited, work.scratch.stats, rows, smaller, larger)
 
-    def sum_by_code(
-        self, coded: Coded, column: int, rows: np.ndarray, work: Workspace
-    ) -> tuple[int, int]:
-        is_kept = self.inherited.starts[column] != NOT_KEPT
-        return (0, coded.n_codes[column] - 1) if is_kept else NOT_SUMMED
+    def is_summed(self, column: int) -> bool:
+        return self.inherited.starts[column] != NOT_KEPT
 
-    def response(self, work: Workspace, i: int, row: int) -> tuple[float, float]:
+    def response(self, work: Workspace, i: int) -> tuple[float, float]:
         """Levels are ordered by their steps away from the node's."""
-        (slope, curvature), whole = _unpack(work, work.stats[i]), _unpack(work, work.total[0])
+        (slope, curvature), whole = _unpack(work, work.sums.stats[i]), _unpack(work, work.total[0])
         return curvature + 1e-300, slope - curvature * whole[0] / whole[1]
 
     def level_prior(self) -> float:
         return _LEVEL_PRIOR * self.steps.penalty
 
-    def best_cut(
-        self, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
-    ) -> tuple[float, int]:
-        running, noise = work.running[: cuts.last], self.steps.noise
-        if len(slots) == 0:
-            running_sums(self.inherited, cuts.column, running)
+    def score_cuts(self, work: Workspace, keys: Keys, trial: Trial) -> tuple[float, int]:
+        column, noise = trial.column, self.steps.noise
+        if keys.n_rows == 0:
+            histograms = self.inherited.histograms[self.inherited.place[0]]
+            n_cuts = accumulate(
+                histograms[self.inherited.starts[column] :], keys, work.sums.running, trial.cut_keys
+            )
         else:
-            fill_histogram(work, slots, cuts)
-            accumulate(work, cuts)
-        start = random_below(work.scratch.seed[0], -3 - cuts.column, _N_GUMBELS)
-        best, n_cuts = _score_cuts(self.steps, work, running, cuts.column, start)
-        if n_cuts == 0:
-            return -np.inf, NO_CUT
-        bonus = -_LEVEL_COST * (cuts.n_slots - 2) * self.nominal[cuts.column]
+            n_cuts = sum_up_to_cuts(work, keys, work.sums, trial.cut_keys)
+        best, n_allowed = _score_cuts(self.steps, work, n_cuts, trial)
+        bonus = -_LEVEL_COST * (keys.high - keys.low - 1) * self.nominal[column]
         if noise > 0:
-            bonus += noise * (work.scratch.log_priors[cuts.column] - np.log(n_cuts))
-        ties = Cuts(cuts.column, 0, 0, 0, cuts.to_beat - bonus, cuts.tie, cuts.chance)
-        return best + bonus, pick(work.scores[: len(running)], best, ties)
+            bonus += noise * (work.scratch.log_priors[column] - np.log(max(n_allowed, 1)))
+        return best + bonus, n_cuts
 
     def unsplit_score(self, work: Workspace) -> float:
         return 0.0  # `end_tree` writes the gains, without their noise
@@ -186,7 +179,7 @@ class Newton(NamedTuple):
             start, depth = stretches[here - root, 0], stretches[here - root, 1]
             low, high = bounds[here - root, 0], bounds[here - root, 1]
             if left == here:
-                for row in work.rows[depth & 1, start : start + trees.draws[here]]:
+                for row in work.sample[depth & 1, ROWS, start : start + trees.draws[here]]:
                     move(state, part, row, sums[here, 0])
                 continue
             state.uses[part, node.column] += 1
@@ -218,24 +211,27 @@ def _whole_score(steps: Steps, work: Workspace) -> float:
 
 
 @inlined
-def _score_cuts(
-    steps: Steps, work: Workspace, running: np.ndarray, column: int, first_gumbel: int
-) -> tuple[float, int]:
-    """Fill `work.scores`, with 0 where a cut is barred. Returns the best, and how many are not."""
-    per_slope, per_curvature = work.scratch.units
+def _score_cuts(steps: Steps, work: Workspace, n_cuts: int, trial: Trial) -> tuple[float, int]:
+    """Fill the trial's scores. Returns the best, and how many cuts are allowed."""
+    scratch, sign = work.scratch, steps.signs[trial.column]
     slope, curvature = _unpack(work, work.total[0])
-    gumbels, sign, scores = work.scratch.gumbels[first_gumbel:], steps.signs[column], work.scores
-    best = n_cuts = 0
-    for cut in range(len(running)):  # written so that it runs on vectors
-        g, h = (running[cut] >> 32) * per_slope, (running[cut] & 0xFFFFFFFF) * per_curvature
+    first_gumbel = random_below(scratch.seed[0], -3 - trial.column, _N_GUMBELS)
+    best, n_allowed = lanes.of(-np.inf), 0
+    for start in range(0, n_cuts, lanes.WIDTH):
+        no_unrolling()
+        slopes, curvatures = halves(lanes.load(work.sums.running, start))
+        g = lanes.convert(slopes, np.float64) * scratch.units[0]
+        h = lanes.convert(curvatures, np.float64) * scratch.units[1]
         left, right = h + steps.penalty, curvature - h + steps.penalty
         lower, upper = g * right, (slope - g) * left
         allowed = (min(h, curvature - h) >= steps.least_curvature) & (sign * (upper - lower) >= 0)
-        score = (g * lower + (slope - g) * upper) / (left * right) + steps.noise * gumbels[cut]
-        scores[cut] = score = score if allowed else 0.0
-        best = max(best, bits_of(score))
-        n_cuts += allowed
-    return float_of(best), n_cuts
+        allowed &= is_wanted(lanes.load(trial.cut_keys, start), trial)
+        scores = (g * lower + (slope - g) * upper) / (left * right)
+        scores += steps.noise * lanes.load(scratch.gumbels, first_gumbel + start)
+        scores = lanes.where(allowed, scores, -np.inf)
+        lanes.store(trial.scores, start, scores)
+        best, n_allowed = max(best, scores), n_allowed + lanes.count(allowed)
+    return lanes.most(best), n_allowed
 
 
 @inlined

@@ -6,7 +6,7 @@ import numpy as np
 
 from .jit import inlined, kernel
 from .outputs import row_loss
-from .slots import sort_by
+from .ranking import sort_by
 
 _NONE = -1
 _ROUNDING = 1e-12

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .criterion import Cuts, Layout, Workspace
+from .criterion import Keys, Layout, Node, Trial
 from .intrinsics import unsigned
 from .jit import inlined
 from .sweep import best_of_sweep
+from .workspace import COUNT, Workspace
 
 COLLINEAR = 1e-7  # a regressor is dropped if less than this share of its length is its own
 _SINGULAR = 1e-11  # the same for a child, on the squared scale of the node
@@ -45,23 +46,21 @@ class LeafRegression(NamedTuple):
         scratch = Scratch(np.empty((n_rows, size)).T, np.empty(n_rows), *np.zeros((3, size, size)))
         return Layout(np.int64, np.float64, size + 1, scratch)
 
-    def summarise(
-        self, rows: np.ndarray, counts: np.ndarray, work: Workspace, sums: np.ndarray
-    ) -> tuple[int, float]:
-        scratch, n_rows, n_terms = work.scratch, len(rows), len(self.z) + 1
+    def summarise(self, work: Workspace, node: Node, sums: np.ndarray) -> tuple[int, float]:
+        scratch, n_rows, n_terms = work.scratch, len(node.rows), len(self.z) + 1
         # With a constant, measuring from the first row keeps the digits of distant values.
-        first, draws = rows[0], 0
+        first, draws = node.rows[0], 0
         for i in range(n_rows):
-            row = rows[i]
-            scratch.roots[i] = root = np.sqrt(counts[row] * self.weights[row])
+            row = node.rows[i]
+            scratch.roots[i] = root = np.sqrt((node.tags[i] & COUNT) * self.weights[row])
             scratch.columns[0, i] = root * self.constant
             for j in range(len(self.z)):
                 scratch.columns[j + 1, i] = root * (
                     self.z[j, row] - self.constant * self.z[j, first]
                 )
             scratch.columns[n_terms, i] = root * (self.y[row] - self.constant * self.y[first])
-            work.stats[i] = i
-            draws += counts[row]
+            work.sums.stats[i] = i
+            draws += node.tags[i] & COUNT
         outcome = scratch.columns[n_terms, :n_rows]
         squares = _dot(outcome, outcome)
         rank = _orthonormalise(scratch, n_terms, n_rows)
@@ -74,19 +73,17 @@ class LeafRegression(NamedTuple):
             sums[0] += self.y[first]
             for j in range(len(self.z)):
                 sums[0] -= sums[j + 1] * self.z[j, first]
-        _bound_predictions(self, rows, n_rows - rank, sums)
+        _bound_predictions(self, node.rows, n_rows - rank, sums)
         residual = _dot(outcome, outcome)
         return draws, residual if residual > _PERFECT * squares else 0.0
 
-    def response(self, work: Workspace, i: int, row: int) -> tuple[float, float]:
+    def response(self, work: Workspace, i: int) -> tuple[float, float]:
         """Levels are ordered by their mean residual."""
         root = work.scratch.roots[i]
         return root * root, root * work.scratch.columns[len(self.z) + 1, i]
 
-    def best_cut(
-        self, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
-    ) -> tuple[float, int]:
-        return best_of_sweep(self, work, slots, cuts)
+    def score_cuts(self, work: Workspace, keys: Keys, trial: Trial) -> tuple[float, int]:
+        return best_of_sweep(self, work, keys, trial)
 
     def unsplit_score(self, work: Workspace) -> float:
         return 0.0

@@ -1,54 +1,43 @@
-"""Finding a node's best split, and carrying it out."""
+"""Finding a node's best split."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .coding import Coded, gather_codes
-from .criterion import NOT_SUMMED, Criterion, Cuts, Workspace, best_cut, sum_by_code
+from . import lanes
+from .coding import Coded
+from .criterion import (
+    NO_KEY,
+    Criterion,
+    Keys,
+    Node,
+    Trial,
+    is_summed,
+    nth_buffer,
+    score_cuts,
+    settle,
+)
 from .intrinsics import choose, no_unrolling, signed, unsigned
 from .jit import inlined
-from .resample import random_share, random_word
-from .slots import assign_slots, order_levels
+from .keys import admissible_cuts, read_keys, replace_key
+from .levels import order_levels
+from .resample import random_word
+from .rules import Rules, draw_column
+from .workspace import N_LARGE_BUFFERS, N_SMALL_BUFFERS, SMALL_BUFFER, SMALL_NODE, Workspace
 
 # Scores this close, relative to the node's scale, are tied. Otherwise rounding would choose
 # between equal splits, and a change of the outcome's units would change the tree.
 _TIE = 1e-11
 
-
-class Rules(NamedTuple):
-    """How a tree grows. A limit that is not wanted is UNLIMITED."""
-
-    mtry: int
-    minsize: int
-    minleaf: int
-    maxdepth: int
-    maxnode: int
-    n_allowed: int  # columns that one tree may use
-    random_ties: bool = True  # otherwise the first column and the lowest cut win
-
-
-UNLIMITED = 2**62
 LEFT, RIGHT, NONE_MISSING = 0, 1, 2
 
 
 class Split(NamedTuple):
     column: int  # -1 if the node has no admissible split
-    slot: int  # the last on the left
-    n_slots: int
-    buffer: int  # which of the workspace's keys and slots are the column's
-    by_code: bool  # whether the keys serve as the slots
+    cut: int  # the highest key on the left
+    start: np.uint64  # of the buffer that holds the rows' keys
     score: float
     missing: int  # where missing values go
-
-
-@inlined
-def draw_column(columns: np.ndarray, n_drawn: int, n_columns: int, seed: np.uint64) -> int:
-    """One step of a shuffle. Returns the position whose column was swapped in."""
-    share = signed(random_word(seed, 2 + n_drawn) >> unsigned(32))
-    here, other = unsigned(n_drawn), unsigned(n_drawn + (share * (n_columns - n_drawn) >> 32))
-    columns[here], columns[other] = columns[other], columns[here]
-    return signed(other)
 
 
 @inlined
@@ -56,143 +45,124 @@ def find_split(
     coded: Coded,
     criterion: Criterion,
     rules: Rules,
-    rows: np.ndarray,
-    counts: np.ndarray,
+    work: Workspace,
+    node: Node,
     scale: float,
     to_beat: float,
-    seed: np.uint64,
-    work: Workspace,
 ) -> Split:
-    """Try `mtry` columns, and more for as long as none can be cut."""
-    columns, n_rows, tie = work.columns, len(rows), _TIE * scale
-    chance = random_share(seed, -1) * rules.random_ties
-    best, n_drawn, missing = Split(-1, 0, 0, 1, False, to_beat, NONE_MISSING), 0, NONE_MISSING
-    while True:
-        # An ordered column with missing values gets two turns: they go right, and then left.
-        again = missing == RIGHT and not coded.nominal[columns[unsigned(n_drawn - 1)]]
-        if not again:
-            if n_drawn == rules.n_allowed or (n_drawn >= rules.mtry and best.column >= 0):
-                break
+    """Try `mtry` columns, and more for as long as none can be cut.
+
+    A small node takes several columns through each step together, as one alone would keep the
+    processor waiting. Two buffers stay free: for the best column so far, and for a second turn.
+    """
+    at_once = (N_SMALL_BUFFERS if len(node.rows) <= SMALL_NODE else N_LARGE_BUFFERS) - 2
+    columns, tie, best, n_drawn = work.columns, _TIE * scale, -1, 0
+    while n_drawn < rules.n_allowed and (n_drawn < rules.mtry or best < 0):
+        n_wanted, n_read, kept = max(min(rules.mtry, rules.n_allowed), n_drawn + 1), 0, best
+        while n_drawn < n_wanted and n_read < at_once:
             work.swaps[unsigned(n_drawn)] = (
-                draw_column(columns, n_drawn, rules.n_allowed, seed)
+                draw_column(columns, n_drawn, rules.n_allowed, node.seed)
                 if rules.random_ties
                 else n_drawn
             )
-            n_drawn += 1
-        column, missing = signed(columns[unsigned(n_drawn - 1)]), NONE_MISSING
-        if coded.n_codes[unsigned(column)] == 1:
-            continue
-        spare = signed(best.buffer == 0)
-        keys, slots = work.keys[spare], work.slots[spare, :0]
-        first, last = (
-            sum_by_code(criterion, coded, column, rows, work) if rules.minleaf == 1 else NOT_SUMMED
-        )
-        n_slots = last + 1
-        if last < 0:
-            gather_codes(coded, column, rows, keys)
-            if coded.has_missing[column]:
-                missing = _place_missing(keys[:n_rows], coded.n_codes[column] - 1, again)
-            n_slots = assign_slots(keys, n_rows, coded.n_codes[column], work.slots[spare], work)
-            slots = work.slots[spare, :n_rows]
-            if coded.nominal[column] and n_slots > 1:
-                n_slots = order_levels(criterion, rows, slots, n_slots, work)
-            first, last = 0, n_slots - 1
-            if rules.minleaf > 1:
-                first, last = _admissible_cuts(
-                    rows, counts, slots, n_slots, rules.minleaf, work.tally
-                )
-        if first < last:
-            cuts = Cuts(column, n_slots, first, last, best.score, tie, chance)
-            score, slot = best_cut(criterion, work, rows, slots, cuts)
-            if slot >= 0:
-                best = Split(column, slot, n_slots, spare, len(slots) == 0, score, missing)
+            column, n_drawn = signed(columns[unsigned(n_drawn)]), n_drawn + 1
+            n_read = _add_candidates(coded, criterion, work, node, column, n_read, kept)
+        for k in range(n_read):
+            candidate = work.candidates[nth_buffer(k, kept)]
+            _score(coded, criterion, rules.minleaf, work, node, candidate, to_beat, tie)
+        settle(criterion, work, n_read, kept, to_beat, tie)
+        for k in range(n_read):
+            no_unrolling()
+            buffer = nth_buffer(k, kept)
+            wins = work.candidates[buffer].score > to_beat + tie
+            best = choose(wins, signed(buffer), best)
+            to_beat = choose(wins, work.candidates[buffer].score, to_beat)
     # Undo the shuffle, so that a node's draws depend on its path alone.
     for k in range(n_drawn - 1, -1, -1):
         no_unrolling()
         other = work.swaps[k]
         columns[k], columns[other] = columns[other], columns[k]
-    if best.by_code:
-        gather_codes(coded, best.column, rows, work.keys[best.buffer])
-    return best
+    if best < 0:
+        return Split(-1, 0, unsigned(0), to_beat, NONE_MISSING)
+    won = work.candidates[unsigned(best)]
+    if is_summed(criterion, won.column):
+        read_keys(coded, won.column, node, work.keys[won.start :])
+    salt = signed(random_word(node.seed, -1) >> unsigned(34)) * rules.random_ties
+    cut = _pick_cut(work.cut_keys[won.start :], work.scores[won.start :], won.n_cuts, tie, salt)
+    return Split(won.column, cut, won.start, won.score, won.missing)
 
 
 @inlined
-def _place_missing(keys: np.ndarray, missing_code: int, with_lowest: bool) -> int:
-    """Missing values have the highest code, or are given the node's lowest. Returns their side."""
-    low = high = keys[0]
-    for key in keys:
-        low, high = min(low, key), max(high, key)
-    if with_lowest:
-        for i in range(len(keys)):
-            keys[i] = low if keys[i] == high else keys[i]
-    return LEFT if with_lowest else RIGHT if high == missing_code else NONE_MISSING
+def _add_candidates(
+    coded: Coded,
+    criterion: Criterion,
+    work: Workspace,
+    node: Node,
+    column: int,
+    n_read: int,
+    kept: int,
+) -> int:
+    """Read the column into the next buffer, unless it is constant. Returns how many are in use.
 
-
-@inlined
-def _admissible_cuts(
-    rows: np.ndarray,
-    counts: np.ndarray,
-    slots: np.ndarray,
-    n_slots: int,
-    minleaf: int,
-    tally: np.ndarray,
-) -> tuple[int, int]:
-    total = 0
-    for i in range(len(rows)):
-        tally[slots[i]] += counts[rows[i]]
-        total += counts[rows[i]]
-    first, last, left = 0, 0, 0
-    for slot in range(n_slots):
-        left += tally[slot]
-        tally[slot] = 0
-        first += left < minleaf
-        last += total - left >= minleaf
-    return first, last
-
-
-@inlined
-def partition(
-    rows: np.ndarray, split: Split, work: Workspace, out: np.ndarray
-) -> tuple[int, int, int]:
-    """Move the rows to either end of `out`, without branching.
-
-    Returns the number on the left, and the nearest codes on the two sides.
+    An ordered column with missing values gets two turns: they go right, and then left.
     """
-    keys, key_at = work.keys[split.buffer], work.tally
-    slots = keys if split.by_code else work.slots[split.buffer]
-    n_left, right_end = unsigned(0), unsigned(len(rows) - 1)
-    for i in range(len(rows)):
-        row, slot = rows[i], slots[i]
-        goes_right = unsigned(slot > split.slot)
-        out[choose(slot > split.slot, right_end, n_left)] = row
-        n_left += unsigned(1) - goes_right
-        right_end -= goes_right
-        key_at[slot] = keys[i] + 1
-    below, above = unsigned(split.slot), unsigned(split.slot + 1)
-    while key_at[below] == 0:
-        below -= unsigned(1)
-    while key_at[above] == 0:
-        above += unsigned(1)
-    low, high = signed(key_at[below]) - 1, signed(key_at[above]) - 1
-    for slot in range(split.n_slots):
-        key_at[slot] = 0
-    return signed(n_left), low, high
+    length = SMALL_BUFFER if len(node.rows) <= SMALL_NODE else work.large_buffer
+    last_code, missing = coded.n_codes[unsigned(column)] - 1, NONE_MISSING
+    while last_code > 0:
+        buffer = nth_buffer(n_read, kept)
+        candidate, start = work.candidates[buffer], buffer * unsigned(length)
+        low, high = 0, last_code
+        if not is_summed(criterion, column):
+            low, high = read_keys(coded, column, node, work.keys[start:])
+        if coded.has_missing[unsigned(column)] and high == last_code:
+            missing = LEFT if missing == RIGHT else RIGHT
+            if missing == LEFT:
+                high = replace_key(work.keys[start:], len(node.rows), high, low)
+        candidate.column, candidate.start, candidate.missing = column, start, missing
+        candidate.low, candidate.high = low, high
+        n_read += low < high
+        if missing != RIGHT or coded.nominal[unsigned(column)]:
+            break
+    return n_read
 
 
 @inlined
-def mark_right_levels(
-    rows: np.ndarray, counts: np.ndarray, split: Split, work: Workspace, level_set: np.ndarray
+def _score(
+    coded: Coded,
+    criterion: Criterion,
+    minleaf: int,
+    work: Workspace,
+    node: Node,
+    candidate: Any,
+    to_beat: float,
+    tie: float,
 ) -> None:
-    """Set a bit for each level that goes right. Those not in the node follow the larger child."""
-    keys, cut, surplus = work.keys[split.buffer], split.slot, 0
-    slots = keys if split.by_code else work.slots[split.buffer]
-    for i in range(len(rows)):
-        surplus += counts[rows[i]] * (1 if slots[i] > cut else -1)
-    for word in range(len(level_set)):
-        level_set[word] = 0
-    for i in range(len(rows)):
-        in_smaller = (slots[i] > cut) != (surplus > 0)
-        level_set[keys[i] >> 6] |= unsigned(in_smaller) << unsigned(keys[i] & 63)
-    if surplus > 0:
-        for word in range(len(level_set)):
-            level_set[word] = ~level_set[word]
+    column, start = candidate.column, candidate.start
+    cut_keys, scores = work.cut_keys[start:], work.scores[start:]
+    n_rows = 0 if is_summed(criterion, column) else len(node.rows)
+    keys = Keys(work.keys[start:], n_rows, candidate.low, candidate.high)
+    if coded.nominal[unsigned(column)] and keys.high - keys.low > 1:
+        keys = Keys(keys.of_rows, n_rows, 0, order_levels(criterion, work, keys, scores) - 1)
+    first, last = keys.low, keys.high
+    if minleaf > 1:
+        first, last = admissible_cuts(work, keys, node.tags, minleaf, cut_keys)
+    if first < last:
+        trial = Trial(column, first, last, to_beat, tie, start, cut_keys, scores)
+        candidate.score, candidate.n_cuts = score_cuts(criterion, work, keys, trial)
+    else:
+        candidate.score = -np.inf
+
+
+@inlined
+def _pick_cut(cut_keys: np.ndarray, scores: np.ndarray, n_cuts: int, tie: float, salt: int) -> int:
+    """One of the cuts that tie for the best. The salt's bits choose, and 0 takes the lowest."""
+    best, chosen = lanes.of(-np.inf), lanes.of(np.uint32(NO_KEY))
+    for start in range(0, n_cuts, lanes.WIDTH):
+        no_unrolling()
+        best = max(best, lanes.load(scores, start))
+    enough = lanes.most(best) - tie
+    for start in range(0, n_cuts, lanes.WIDTH):
+        no_unrolling()
+        ties = lanes.load(scores, start) >= enough
+        chosen = min(chosen, lanes.where(ties, lanes.load(cut_keys, start) ^ salt, NO_KEY))
+    return signed(lanes.least(chosen)) ^ salt

@@ -4,10 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .coding import Coded
-from .criterion import Cuts, Layout, Workspace
-from .histogram import best_of_all_cuts, fill_histogram, sum_two_values
-from .intrinsics import no_unrolling
+from . import lanes
+from .criterion import Keys, Layout, Node, Trial
+from .intrinsics import no_unrolling, signed
+from .jit import inlined
+from .screen import fill_ceilings
+from .workspace import COUNT, Workspace
 
 
 class SumOfSquares(NamedTuple):
@@ -17,41 +19,56 @@ class SumOfSquares(NamedTuple):
     weights: np.ndarray
 
     def layout(self) -> Layout:
-        return Layout(np.complex128, np.float64, 1)
+        return Layout(np.complex128, np.float64, 1, np.empty(2))  # the node's range of outcomes
 
-    def summarise(
-        self, rows: np.ndarray, counts: np.ndarray, work: Workspace, sums: np.ndarray
-    ) -> tuple[int, float]:
-        origin = self.y[rows[0]]  # measured from here, a distant outcome loses no digits
-        draws, total, squares = 0, 0j, 0.0
-        for i in range(len(rows)):
+    def summarise(self, work: Workspace, node: Node, sums: np.ndarray) -> tuple[int, float]:
+        origin = self.y[node.rows[0]]  # measured from here, a distant outcome loses no digits
+        low = high = squares = lanes.of(0.0)
+        draws, totals = lanes.of(np.uint32(0)), lanes.of(0j)
+        for start in range(0, len(node.rows), lanes.WIDTH):
             no_unrolling()
-            row = rows[i]
-            weight, y = counts[row] * self.weights[row], self.y[row] - origin
-            work.stats[i] = complex(weight, weight * y)
-            draws += counts[row]
-            total += complex(weight, weight * y)
-            squares += weight * y * y
-        work.total[0] = total
+            is_row = lanes.inside(start, len(node.rows))
+            counts = lanes.where(is_row, lanes.load(node.tags, start) & COUNT, 0)
+            weights = lanes.convert(counts, np.float64) * lanes.gather(
+                self.weights, node.rows, start
+            )
+            y = lanes.where(is_row, lanes.gather(self.y, node.rows, start) - origin, 0.0)
+            stats = lanes.pair(weights, weights * y)
+            lanes.store(work.sums.stats, start, stats)
+            draws, totals, squares = draws + counts, totals + stats, squares + weights * y * y
+            low, high = min(low, y), max(high, y)
+        work.total[0] = total = lanes.total(totals)
+        work.scratch[0], work.scratch[1] = lanes.least(low), lanes.most(high)
         sums[0] = origin + total.imag / total.real
-        return draws, squares
+        return signed(lanes.total(draws)), lanes.total(squares)
 
-    def response(self, work: Workspace, i: int, row: int) -> tuple[float, float]:
-        return work.stats[i].real, work.stats[i].imag
+    def response(self, work: Workspace, i: int) -> tuple[float, float]:
+        return work.sums.stats[i].real, work.sums.stats[i].imag
 
-    def sum_by_code(self, coded: Coded, column: int, rows: np.ndarray, work: Workspace) -> Any:
-        return sum_two_values(coded, column, rows, work)
-
-    def best_cut(
-        self, work: Workspace, rows: np.ndarray, slots: np.ndarray, cuts: Cuts
-    ) -> tuple[float, int]:
-        fill_histogram(work, slots, cuts)
-        return best_of_all_cuts(self, work, cuts)
+    def score_cuts(self, work: Workspace, keys: Keys, trial: Trial) -> tuple[float, int]:
+        return fill_ceilings(self, work, keys, trial)
 
     def unsplit_score(self, work: Workspace) -> float:
         return 0.0
 
-    def pair_score(self, left: Any, total: Any) -> float:
-        excess = left.imag - left.real * (total.imag / total.real)
-        right = max(total.real - left.real, 1e-15 * total.real)
-        return excess * excess * total.real / (left.real * right)
+    def ceilings(self, work: Workspace, left: Any) -> Any:
+        weight, weighted = lanes.unpair(left)
+        return _fall(weight, weighted, work.total[0])
+
+    def cut_score(self, work: Workspace, left: complex) -> float:
+        return _fall(left.real, left.imag, work.total[0])
+
+    def fineness(self) -> int:
+        return 3  # as the parallelograms are wide, and the scores cheap
+
+    def steepest_part(self, work: Workspace, stats: Any) -> Any:
+        """As if each row had the node's highest outcome or its lowest."""
+        (weight, weighted), low, high = lanes.unpair(stats), work.scratch[0], work.scratch[1]
+        at_highest = (weighted - weight * low) * (1 / (high - low))
+        return lanes.pair(at_highest, at_highest * high)
+
+
+@inlined
+def _fall(weight: Any, weighted: Any, total: complex) -> Any:
+    excess, least = weighted - weight * (total.imag / total.real), 1e-15 * total.real
+    return excess * excess * total.real / (max(weight, least) * max(total.real - weight, least))

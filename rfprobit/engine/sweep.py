@@ -8,9 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .criterion import Criterion, Cuts, Workspace, pick
-from .intrinsics import no_unrolling, unsigned
+from . import lanes
+from .criterion import Criterion, Keys, Trial
+from .intrinsics import no_unrolling, signed, unsigned
 from .jit import dispatched, inlined
+from .running import fill
+from .slots import assign_slots
+from .workspace import Workspace
 
 
 @dispatched
@@ -30,28 +34,29 @@ def sweep_score(criterion: Criterion, work: Workspace, state: Any) -> Any:
 
 @inlined
 def best_of_sweep(
-    criterion: Criterion, work: Workspace, slots: np.ndarray, cuts: Cuts
+    criterion: Criterion, work: Workspace, keys: Keys, trial: Trial
 ) -> tuple[float, int]:
+    n_slots, slots = assign_slots(work, keys), work.slots
     # Each slot's rows form a linked list, numbered from 1.
-    heads, following = work.tally, work.order
-    for i in range(len(slots)):
+    heads, following = work.marks, work.order
+    fill(heads, n_slots, 0)
+    for i in range(keys.n_rows):
         no_unrolling()
         following[i], heads[slots[i]] = heads[slots[i]], i + 1
-    state, best = empty_left(criterion, work), -np.inf
-    for slot in range(cuts.last):
+    state, best, n_cuts = empty_left(criterion, work), -np.inf, unsigned(0)
+    for slot in range(n_slots - 1):
         no_unrolling()
-        row, score = unsigned(heads[slot]), -np.inf
+        row = unsigned(heads[slot])
         if row:
+            key = keys.of_rows[row - unsigned(1)]
             while row:
                 no_unrolling()
                 row -= unsigned(1)
-                state = move_left(criterion, work, state, work.stats[row])
+                state = move_left(criterion, work, state, work.sums.stats[row])
                 row = unsigned(following[row])
-            if slot >= cuts.first:
+            if trial.first <= key < trial.last:
                 score = sweep_score(criterion, work, state)
-        work.scores[slot], heads[slot] = score, 0
-        best = score if score > best else best
-    for slot in range(cuts.last, cuts.n_slots):
-        no_unrolling()
-        heads[unsigned(slot)] = 0
-    return best, pick(work.scores[: cuts.last], best, cuts)
+                trial.scores[n_cuts], trial.cut_keys[n_cuts] = score, key
+                best, n_cuts = score if score > best else best, n_cuts + unsigned(1)
+    lanes.store(trial.scores, n_cuts, lanes.of(-np.inf))
+    return best, signed(n_cuts)

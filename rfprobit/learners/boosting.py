@@ -11,7 +11,7 @@ from ..engine.inherit import KeptColumns
 from ..engine.newton import Newton, Steps
 from ..engine.outputs import Constants
 from ..engine.resample import tree_seeds
-from ..engine.split import UNLIMITED, Rules
+from ..engine.rules import UNLIMITED, Rules
 from ..engine.sum_state import State
 from ..engine.threads import spans
 from ..engine.walk import find_leaves

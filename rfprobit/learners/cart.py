@@ -10,7 +10,7 @@ from ..engine.coding import Coded
 from ..engine.grower import Grower
 from ..engine.perturb import Score
 from ..engine.prune import Scored, add_node_losses, link_strengths, subtree_losses
-from ..engine.split import UNLIMITED, Rules
+from ..engine.rules import UNLIMITED, Rules
 from ..engine.trees import Trees
 from ..engine.walk import find_leaves
 from .data import Data

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import xlogy
 
 from ..engine.criterion import Criterion
-from ..engine.impurity import Entropy, Gini, probabilities_and_votes
+from ..engine.impurity import Entropy, Gini
 from ..engine.outputs import Brier, Constants, DecisionCost, SharesAndVotes
 from ..engine.perturb import Score
 from ..engine.squares import SumOfSquares
+from ..engine.votes import probabilities_and_votes
 from .data import Data
 from .target import Target
 
@@ -49,13 +50,14 @@ class Classification(Target):
 
     def criterion(self, data: Data) -> Criterion:
         y = data.y.astype(np.uint16)
-        weights = data.weights * (self.reweighting * self._stakes)[y]
+        factors = self.reweighting * self._stakes
+        weights = np.empty(0) if data.sampling_weights is None else data.weights
         if self.impurity == "entropy":
             whole = np.arange(data.n_rows + 1.0)
-            return Entropy(y, weights, self.n_classes, xlogy(whole, whole))
+            return Entropy(y, weights, factors, xlogy(whole, whole))
         if self.n_classes == 2:  # Gini impurity is then the sum of squares of root 2 times y
-            return SumOfSquares(np.sqrt(2) * data.y, weights)
-        return Gini(y, weights, self.n_classes)
+            return SumOfSquares(np.sqrt(2) * data.y, data.weights * factors[y])
+        return Gini(y, weights, factors)
 
     def node_values(self, sums: np.ndarray) -> np.ndarray:
         if sums.shape[1] == 1:

@@ -15,7 +15,7 @@ from ..engine.executors import shared, worker_count
 from ..engine.grower import Grower
 from ..engine.outputs import add_outputs
 from ..engine.resample import TreeSeeds, tree_seeds
-from ..engine.split import UNLIMITED, Rules
+from ..engine.rules import UNLIMITED, Rules
 from ..engine.threads import awaited, in_order, spans, threads_worth
 from ..engine.trees import Trees
 from ..engine.walk import find_leaves

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.coding import Coded
-from ..engine.split import UNLIMITED
+from ..engine.rules import UNLIMITED
 from ..engine.threads import in_order, spans
 from ..engine.truncate import add_truncated_losses, stopping_nodes
 from ..engine.walk import IN_BAG

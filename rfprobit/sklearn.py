@@ -113,9 +113,18 @@ class _Adapter(BaseEstimator, ABC):
             self, X, reset=reset, ensure_all_finite=finite, ensure_min_samples=1 + reset
         )
 
+    def _needs_no_check(self, X: Any) -> bool:
+        """scikit-learn's checks would take longer than predicting a few rows."""
+        is_plain = type(X) is np.ndarray and X.dtype == float and X.size > 0
+        if not is_plain or hasattr(self, "feature_names_in_") or not hasattr(self, "results_"):
+            return False
+        return X.shape[1:] == (self.n_features_in_,) and np.isfinite(X).all()
+
     def _predicted(self, X: Any, which: str) -> np.ndarray:
-        check_is_fitted(self)
-        predicted = self.results_.predict(self._checked(X, reset=False), which).to_numpy(copy=True)
+        if not self._needs_no_check(X):
+            check_is_fitted(self)
+            X = self._checked(X, reset=False)
+        predicted = np.array(self.results_.predict(X, which).values)
         if pd.isna(predicted).any():
             raise InputError("X contains NaN. Fill its gaps, or fit with missing='keep'.")
         return predicted

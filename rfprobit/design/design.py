@@ -69,7 +69,9 @@ class Design:
             for part in others:
                 with np.errstate(over="ignore", invalid="ignore"):
                     out *= as_floats(values_of(part))
-            check_finite(out, column.name)
+        if np.isinf(matrix).any():
+            for out, j in zip(matrix, columns, strict=True):
+                check_finite(out, self.columns[j].name)
         return matrix
 
     def _from_table(self, table: Table, columns: Sequence[int]) -> np.ndarray:

@@ -126,7 +126,7 @@ class Factors:
                         entries += [(column, (part,)) for column, part in known[factor]]
             if linear or len(term) > 1:
                 entries += _products([known[factor] for factor in term])
-        columns = tuple(replace(column, keeps_missing=keeps_missing) for column, _ in entries)
+        columns = tuple(replace(c, keeps_missing=True) if keeps_missing else c for c, _ in entries)
         recipes = tuple(recipe for _, recipe in entries)
         return Design(columns, formula, recipes, self._readers, positions, keeps_missing)
 

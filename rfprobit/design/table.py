@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,14 @@ def trimmed(text: str) -> str:
     return text.strip().strip(_UNSEEN).strip()
 
 
+@lru_cache(maxsize=8)
+def _named(written: tuple[str, ...]) -> tuple[tuple[str, ...], dict[str, int]]:
+    """The names in use, and their positions. Loops of predictions meet the same ones again."""
+    short = tuple(map(trimmed, written))
+    names = short if short == written or len(set(short)) == len(short) else written
+    return names, {name: i for i, name in enumerate(names)}
+
+
 class Table:
     """Columns by name, fetched on demand and never copied.
 
@@ -26,12 +34,9 @@ class Table:
     """
 
     def __init__(self, names: Iterable[Any], fetch: Callable[[int], Any], index: pd.Index) -> None:
-        written = tuple(map(str, names))
-        short = tuple(map(trimmed, written))
-        self.names = short if short == written or len(set(short)) == len(short) else written
+        self.names, self._positions = _named(tuple(map(str, names)))
         self.index = index
         self._fetch = fetch
-        self._positions = {name: i for i, name in enumerate(self.names)}
 
     def __len__(self) -> int:
         return len(self.index)

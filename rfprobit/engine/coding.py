@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .jit import kernel
 from .ranking import rank
 from .threads import in_order, spans, threads_worth
 
@@ -28,42 +29,41 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray, max_bins: int | None, n_jo
     """Code `x`, which has a column in each row. `n_levels` is 0 for columns that are ordered."""
     n_columns, n_rows = x.shape
     max_codes = min(max_bins or n_rows, n_rows)
-    n_codes, has_missing = n_levels.astype(np.int64), np.zeros(n_columns, bool)
+    codes, nominal = np.empty(x.shape, np.uint32), n_levels > 0
+    n_codes, has_missing = np.empty(n_columns, np.int64), np.empty(n_columns, bool)
     cuts = np.zeros((n_columns, max_codes))  # pages that a column leaves untouched take no memory
 
-    def code(j: int) -> np.ndarray:
-        missing = np.isnan(x[j])
-        has_missing[j] = missing.any()
-        if n_levels[j]:
-            codes = np.where(missing, n_codes[j], x[j])
-        else:
-            codes, n_codes[j] = rank(x[j], cuts[j])
-        n_codes[j] += has_missing[j]
-        return codes.astype(np.min_scalar_type(n_codes[j] - 1), copy=False)
+    def code(span: slice) -> None:
+        rank(x[span], codes[span], cuts[span], n_codes[span])
+        has_missing[span] = np.isnan(x[span].max(axis=1))
+        for j in np.flatnonzero(nominal[span]) + span.start:
+            codes[j], n_codes[j] = np.fmin(x[j], n_levels[j]), n_levels[j]
 
-    tasks = spans(n_columns, max(n_jobs, x.size // 200_000))
-    parts = in_order(
-        lambda span: [code(j) for j in range(n_columns)[span]],
-        tasks,
-        threads_worth(n_jobs, 10 * x.size),
-    )
-    words, fields = _pack([codes for part in parts for codes in part], n_codes, n_rows)
-    return Coded(words, fields, n_codes, n_levels > 0, has_missing, cuts)
+    tasks = spans(n_columns, max(n_jobs, x.size // 100_000))
+    list(in_order(code, tasks, threads_worth(n_jobs, 10 * x.size)))
+    n_codes += has_missing
+    fields = _fields(n_codes)
+    words = np.zeros((fields[:, 0].max(initial=0) + 1, n_rows), np.uint32)
+    _pack(codes, fields, words)
+    return Coded(words, fields, n_codes, nominal, has_missing, cuts)
 
 
-def _pack(
-    columns: list[np.ndarray], n_codes: np.ndarray, n_rows: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _fields(n_codes: np.ndarray) -> np.ndarray:
     fields, word, used = [], 0, 0
     for size in n_codes.tolist():
         if used + (n_bits := max(size - 1, 1).bit_length()) > 32:
             word, used = word + 1, 0
         fields.append((word, used, 2**n_bits - 1))
         used += n_bits
-    words = np.zeros((word + 1, n_rows), np.uint32)
-    for codes, (word, shift, _) in zip(columns, fields, strict=True):
-        words[word] |= np.left_shift(codes, shift, dtype=np.uint32)
-    return words, np.array(fields, np.uint32).reshape(-1, 3)
+    return np.array(fields, np.uint32).reshape(-1, 3)
+
+
+@kernel
+def _pack(codes: np.ndarray, fields: np.ndarray, words: np.ndarray) -> None:
+    for j in range(len(codes)):
+        word, shift = words[fields[j, 0]], fields[j, 1]
+        for row in range(len(word)):
+            word[row] |= codes[j, row] << shift
 
 
 def codes_of(coded: Coded, column: int) -> np.ndarray:

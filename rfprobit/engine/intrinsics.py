@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 # Indexing with an unsigned integer spares the check for a negative one. But numba makes a float
@@ -64,3 +65,18 @@ def no_unrolling(_: Any) -> Any:
         builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], True)
 
     return types.void(), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, position: Any) -> Any:
+    """Start to bring an entry into the second cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        place = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        given = builder.bitcast(place, cgutils.voidptr_t), *map(ir.IntType(32), (0, 2, 1))
+        kind = ir.FunctionType(ir.VoidType(), [one.type for one in given])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given
+        )
+
+    return types.void(array, types.int64), emit

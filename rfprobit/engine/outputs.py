@@ -4,11 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .intrinsics import no_unrolling
+from .intrinsics import no_unrolling, prefetch
 from .jit import dispatched, inlined, kernel
 from .likelihood import log_likelihood
 from .trees import Trees
-from .walk import IN_BAG, Walkers, descend, usual_depth
+from .walk import BLOCK, IN_BAG, Walkers, descend, usual_depth, walkers
+
+_NODES_PER_LINE = 4  # of the cache
 
 
 @dispatched
@@ -59,22 +61,45 @@ def add_outputs(predictor: Any, leaves: np.ndarray, sums: np.ndarray, n_trees: n
         _add_tree(predictor, leaves[tree], sums)
 
 
+def prediction_room(n_rows: int, complete: bool) -> tuple[np.ndarray, np.ndarray, tuple[Any, ...]]:
+    """The last arguments of `add_predictions`. Few rows descend several trees at once."""
+    row_bits = (n_rows - 1).bit_length()
+    entries = np.arange(max(BLOCK, 2**row_bits), dtype=np.uint32).reshape(-1, 2**row_bits)
+    return (
+        entries[:, :n_rows].ravel(),
+        np.empty(entries.shape, np.int32),
+        tuple(walkers(complete, row_bits)),
+    )
+
+
 @kernel
 def add_predictions(
-    trees: Trees,
+    of_trees: tuple[Any, ...],
     predictor: Any,
     x: np.ndarray,
     sums: np.ndarray,
-    rows: np.ndarray,
+    entries: np.ndarray,
     at: np.ndarray,
-    own: Walkers,
+    of_walkers: tuple[Any, ...],
 ) -> None:
-    """Add each tree's outputs for all `rows` to `sums`, without keeping their leaves."""
-    for tree in range(len(trees.roots) - 1):
-        for row in range(len(at)):
-            at[row] = trees.roots[tree]
-        descend(trees, x, rows, at, own, usual_depth(trees, tree))
-        _add_tree(predictor, at, sums)
+    """Add each tree's outputs for all rows to `sums`, without keeping their leaves.
+
+    numba takes plain tuples much quicker than named ones, which shows when there are few rows.
+    """
+    trees, own = Trees(*of_trees), Walkers(*of_walkers)
+    n_rows, n_trees = len(sums), len(trees.roots) - 1
+    for first in range(0, n_trees, len(at)):
+        n_together = min(len(at), n_trees - first)
+        for k in range(n_together):
+            for row in range(n_rows):
+                at[k, row] = trees.roots[first + k]
+        start, stop = trees.roots[first], trees.roots[first + n_together]
+        if 100 * n_rows * n_together > stop - start:  # reading all in order is then the quicker
+            for node in range(start, stop, _NODES_PER_LINE):
+                prefetch(trees.nodes, node)
+        descend(trees, x, entries[: n_together * n_rows], at.flat, own, usual_depth(trees, first))
+        for k in range(n_together):
+            _add_tree(predictor, at[k, :n_rows], sums)
 
 
 @inlined

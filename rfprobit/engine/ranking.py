@@ -5,47 +5,65 @@ import numpy as np
 from .intrinsics import bit_length, choose, signed, unsigned
 from .jit import inlined, kernel
 
-_SIGN = unsigned(2**63)
+_SIGN, _MISSING = unsigned(2**63), unsigned(2**64 - 1)
 
 
-def rank(values: np.ndarray, cuts: np.ndarray) -> tuple[np.ndarray, int]:
-    """The codes, and how many there are: at most `len(cuts)`. NaN gets that number as its code.
+def rank(x: np.ndarray, codes: np.ndarray, cuts: np.ndarray, n_codes: np.ndarray) -> None:
+    """Fill the other arrays, for each column of `x`, which is a row of them all.
 
-    `cuts` is given the thresholds between them.
+    `cuts` gets the thresholds between the codes, and its width limits their number. NaN gets the
+    code after the last.
     """
     # numpy sorts integers several times as fast as it finds the order of floats.
-    entries, codes = np.empty(len(values), np.uint64), np.empty(len(values), np.uint32)
-    entries = entries[: _list_known(values, entries)]
+    entries = np.empty(x.shape, np.uint64)
+    _make_entries(x, entries)
     entries.sort()
-    order, is_new = np.empty(len(entries), np.uint32), np.empty(len(entries), bool)
-    _finish_order(values, entries, order, is_new)
-    return codes, _give_codes(values, order, is_new, codes, cuts)
+    order, is_new = np.empty(x.shape[1], np.uint32), np.empty(x.shape[1], bool)
+    _read_entries(x, entries, order, is_new, codes, cuts, n_codes)
 
 
 @kernel
-def _list_known(values: np.ndarray, entries: np.ndarray) -> int:
+def _make_entries(x: np.ndarray, entries: np.ndarray) -> None:
     """An entry is a value's first bits, such that they rise with it, and then its row."""
-    # Measured from one of them, values that are close together still differ in their first bits.
-    origin = 1e300
-    for value in (values[0], values[len(values) // 2], values[-1]):
-        origin = value if abs(value) < abs(origin) else origin
-    origin *= origin != 1e300
-    n_known, row_bits = 0, unsigned(bit_length(len(values)))
-    for row, value in enumerate(values):
-        bits = np.float64(value - origin + 0.0).view(np.uint64)
-        bits ^= unsigned(signed(bits) >> 63) | _SIGN
-        entries[unsigned(n_known)] = bits >> row_bits << row_bits | unsigned(row)
-        n_known += value == value
-    return n_known
+    row_bits = unsigned(bit_length(x.shape[1]))
+    for j, values in enumerate(x):
+        # Measured from one of them, values that are close together differ in their first bits.
+        origin, size = 0.0, np.inf
+        for value in (values[0], values[len(values) // 2], values[-1]):
+            if abs(value) < size:
+                origin, size = value, abs(value)
+        for row in range(len(values)):
+            bits = np.float64(values[row] - origin + 0.0).view(np.uint64)
+            bits ^= unsigned(signed(bits) >> 63) | _SIGN
+            entry = bits >> row_bits << row_bits | unsigned(row)
+            entries[j, row] = _MISSING if np.isnan(values[row]) else entry
 
 
 @kernel
+def _read_entries(
+    x: np.ndarray,
+    entries: np.ndarray,
+    order: np.ndarray,
+    is_new: np.ndarray,
+    codes: np.ndarray,
+    cuts: np.ndarray,
+    n_codes: np.ndarray,
+) -> None:
+    for j in range(len(x)):
+        n_known = x.shape[1]
+        while n_known and entries[j, n_known - 1] == _MISSING:
+            n_known -= 1
+        _finish_order(x[j], entries[j], order[:n_known], is_new)
+        n_codes[j] = _give_codes(x[j], order[:n_known], is_new[:n_known], codes[j], cuts[j])
+
+
+@inlined
 def _finish_order(
     values: np.ndarray, entries: np.ndarray, order: np.ndarray, is_new: np.ndarray
 ) -> None:
     """Sort the rows whose values begin alike, and mark those that exceed the one before."""
     row_bits, start = unsigned(bit_length(len(values))), 0
-    for i in range(len(entries)):
+    for i in range(len(order)):
         order[i] = entries[i] & (unsigned(1) << row_bits) - unsigned(1)
         is_new[i] = i == 0 or (entries[i] ^ entries[i - 1]) >> row_bits > 0
     for end in range(1, len(order) + 1):
@@ -65,7 +83,7 @@ def _varies(values: np.ndarray, rows: np.ndarray) -> bool:
     return varies
 
 
-@kernel
+@inlined
 def _give_codes(
     values: np.ndarray, order: np.ndarray, is_new: np.ndarray, codes: np.ndarray, cuts: np.ndarray
 ) -> int:

@@ -9,60 +9,75 @@ from .jit import inlined, kernel
 from .trees import Trees
 
 IN_BAG = -1
-_BLOCK = 256  # rows that descend together
-_STEPS = 4  # between looks at which have arrived
+FEW_COLUMNS = 64
+BLOCK = 64  # walkers that descend together, whose rows then stay in the first cache
+_WIDE_BLOCK = 256  # with more columns they cannot, and longer runs of each are read quicker
+_UNROLLED = 4
+_ENTRIES, _ROWS, _NODES = 0, 1, 2
 
 
 class Walkers(NamedTuple):
     """Scratch space for the rows that are on their way."""
 
-    rows: np.ndarray
-    nodes: np.ndarray
+    state: np.ndarray  # the entry, the row and the node of each
     complete: bool  # whether it is known that no value is missing
+    row_mask: int  # the bits of an entry that are its row; the others may tell trees apart
 
 
-def walkers(complete: bool = False) -> Walkers:
-    return Walkers(np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32), complete)
+def walkers(complete: bool = False, row_bits: int = 32) -> Walkers:
+    return Walkers(np.empty((3, _WIDE_BLOCK + _UNROLLED), np.uint32), complete, 2**row_bits - 1)
 
 
 @inlined
 def descend(
-    trees: Trees, x: np.ndarray, rows: np.ndarray, at: np.ndarray, own: Walkers, first_steps: int
+    trees: Trees, x: np.ndarray, entries: np.ndarray, at: np.ndarray, own: Walkers, depth: int
 ) -> None:
-    """Move each of `rows` from the node `at[row]` to its leaf, about `first_steps` below.
+    """Move the row of each entry from the node `at[entry]` to its leaf, about `depth` below.
 
-    The rows of a block all take one step before any takes the next. Steps then do not wait for
-    each other's memory loads, and no branch depends on the data.
+    The walkers of a block all take one step before any takes the next. Steps then do not wait for
+    each other's memory loads, and no branch depends on the data. After some steps, those that have
+    arrived make way for others.
     """
-    for start in range(0, len(rows), _BLOCK):
-        block, n_steps = rows[start : start + _BLOCK], first_steps
-        for k in range(len(block)):
-            own.rows[k], own.nodes[k] = block[k], at[block[k]]
-        n_moving = unsigned(len(block))
-        while n_moving:
-            for _ in range(n_steps):
-                _step(trees, x, own, n_moving)
-            n_kept = unsigned(0)
-            for k in range(n_moving):
-                no_unrolling()
-                row, node = own.rows[k], own.nodes[k]
-                at[row], own.rows[n_kept], own.nodes[n_kept] = node, row, node
-                n_kept += unsigned(trees.nodes[node].left != node)
-            n_moving, n_steps = n_kept, _STEPS
+    moving, rows, nodes = own.state[_ENTRIES], own.state[_ROWS], own.state[_NODES]
+    block, n_moving, n_started = BLOCK if len(x) <= FEW_COLUMNS else _WIDE_BLOCK, 0, 0
+    n_steps = max(min(depth, 6), depth // 2 + 1)
+    while n_moving or n_started < len(entries):
+        joining = entries[n_started : n_started + block - n_moving]
+        for entry in joining:
+            no_unrolling()
+            k, n_moving = unsigned(n_moving), n_moving + 1
+            moving[k], rows[k], nodes[k] = entry, entry & own.row_mask, at[entry]
+        n_started += len(joining)
+        for k in range(n_moving, n_moving + _UNROLLED):
+            rows[k], nodes[k] = rows[0], nodes[0]
+        for _ in range(n_steps):
+            _step(trees, x, rows, nodes, n_moving, own.complete)
+        n_kept = unsigned(0)
+        for k in range(n_moving):
+            no_unrolling()
+            entry, node = moving[k], nodes[k]
+            at[entry], moving[n_kept], nodes[n_kept] = node, entry, node
+            rows[n_kept] = entry & own.row_mask
+            n_kept += unsigned(trees.nodes[node].left != node)
+        n_moving = signed(n_kept)
 
 
 @inlined
-def _step(trees: Trees, x: np.ndarray, own: Walkers, n_moving: np.uint64) -> None:
-    if own.complete and len(trees.level_sets) == 0:
-        for k in range(n_moving):
+def _step(
+    trees: Trees, x: np.ndarray, rows: np.ndarray, nodes: np.ndarray, n_moving: int, complete: bool
+) -> None:
+    if complete and len(trees.level_sets) == 0:
+        for start in range(0, n_moving, _UNROLLED):
             no_unrolling()
-            node = trees.nodes[own.nodes[k]]
-            own.nodes[k] = node.left + (x[node.column, own.rows[k]] > node.threshold)
+            for offset in range(_UNROLLED):
+                k = unsigned(start + offset)
+                node = trees.nodes[nodes[k]]
+                nodes[k] = node.left + (x[node.column, rows[k]] > node.threshold)
         return
     for k in range(n_moving):
         no_unrolling()
-        node = trees.nodes[own.nodes[k]]
-        own.nodes[k] = node.left + _goes_right(trees, node, x[node.column, own.rows[k]])
+        node = trees.nodes[nodes[k]]
+        nodes[k] = node.left + _goes_right(trees, node, x[node.column, rows[k]])
 
 
 @inlined

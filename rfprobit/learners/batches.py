@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.outputs import add_predictions
+from ..engine.outputs import add_predictions, prediction_room
 from ..engine.threads import in_order, spans, threads_worth
 from ..engine.trees import Trees
-from ..engine.walk import is_complete, walkers
+from ..engine.walk import FEW_COLUMNS, is_complete
 
 # Work is counted in trees times rows.
 _SMALL_BATCH = 30_000  # below this, Python's overhead shows
@@ -35,21 +35,26 @@ def batch_spans(n_trees: int, n_rows: int) -> list[slice]:
 
 def summed_outputs(
     batches: Sequence[Batch],
-    predictor: Callable[[Batch, np.ndarray], Any],
+    predictor: Callable[[np.ndarray, np.ndarray], Any],
     x: np.ndarray,
     n_outputs: int,
     n_jobs: int,
 ) -> np.ndarray:
-    """The total output of the trees, for each row."""
-    n_rows, n_trees = x.shape[1], sum(len(batch.trees.roots) - 1 for batch in batches)
+    """The total output of the trees, for each row. `predictor` takes the nodes' values, and `x`."""
+    n_rows, n_trees = x.shape[1], len(batches) * batches[0].trees.n_trees  # or about
     sums = np.zeros((n_rows, n_outputs))
 
     def add(span: slice) -> None:
-        part, own_sums = np.ascontiguousarray(x[:, span]), sums[span]
-        rows, at = np.arange(len(own_sums), dtype=np.uint32), np.empty(len(own_sums), np.int32)
-        own = walkers(is_complete(part))
+        # A row's values lie together, unless they are too many for a walk to meet them again.
+        part, own_sums = (
+            np.asarray(x[:, span], order="F" if len(x) <= FEW_COLUMNS else "C"),
+            sums[span],
+        )
+        room = prediction_room(len(own_sums), is_complete(part))
         for batch in batches:
-            add_predictions(batch.trees, predictor(batch, part), part, own_sums, rows, at, own)
+            add_predictions(
+                tuple(batch.trees), predictor(batch.values, part), part, own_sums, *room
+            )
 
     n_threads = threads_worth(n_jobs, WALK_NANOSECONDS * n_trees * n_rows)
     n_rounds = -(-n_rows // (n_threads * _MAX_SPAN_ROWS))

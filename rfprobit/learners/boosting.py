@@ -36,7 +36,7 @@ class TreeSum:
         return sum(batch.trees.n_trees for batch in self.batches)
 
     def index(self, x: np.ndarray, n_jobs: int = 1) -> np.ndarray:
-        sums = summed_outputs(self.batches, lambda batch, _: Constants(batch.values), x, 1, n_jobs)
+        sums = summed_outputs(self.batches, lambda values, _: Constants(values), x, 1, n_jobs)
         return self.constant + sums[:, 0]
 
     def running_sums(self, x: np.ndarray) -> Iterator[np.ndarray]:

@@ -148,7 +148,8 @@ class Forest:
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """The mean output of the trees, for each row."""
-        sums = summed_outputs(self.batches, self.predictor, x, self.target.n_outputs, self.n_jobs)
+        target = self.target
+        sums = summed_outputs(self.batches, target.predictor, x, target.n_outputs, self.n_jobs)
         return sums / self.settings.n_trees
 
     def out_of_bag(self, data: Data) -> np.ndarray:

@@ -51,9 +51,12 @@ class Arrays:
         """The rows of `exog` that can be predicted, a mask that picks them out, and its index."""
         parts, indexes = zip(*(design.matrix(exog) for design in self.designs), strict=True)
         x = _stack(parts)
-        needed = np.array([not column.keeps_missing for column in self.columns])
-        complete = ~np.isnan(x).any(axis=0, where=needed[:, None])
+        complete = ~np.isnan(x).any(axis=0, where=self._needed)
         return x if complete.all() else x.compress(complete, axis=1), complete, indexes[0]
+
+    @cached_property
+    def _needed(self) -> np.ndarray:
+        return np.array([[not column.keeps_missing] for column in self.columns])
 
     def held_out(self, data: Any) -> Data:
         """The complete rows of a frame that holds the outcome too, or of a pair (endog, exog)."""

@@ -8,6 +8,7 @@ import os
 import secrets
 import shutil
 import zipfile
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -74,13 +75,17 @@ def _checked(path: Any) -> Path:
 def _write_members(file: IO[bytes], record: Record) -> None:
     from ... import __version__  # which the package sets after importing this module
 
-    checksums: dict[str, str] = {}
+    checksums: dict[str, Future[str]] = {}
 
-    def add(name: str, content: bytes | memoryview) -> None:
-        checksums[name] = hashlib.sha256(content).hexdigest()
-        # A ZipInfo has a fixed date, so the same results give the same bytes.
-        how = zipfile.ZIP_DEFLATED if len(content) < _MOST_DEFLATED else zipfile.ZIP_STORED
-        archive.writestr(zipfile.ZipInfo(name), content, how, 1)
+    def add(name: str, *parts: Any) -> None:
+        checksums[name] = hasher.submit(_checksum, *parts)
+        member = zipfile.ZipInfo(name)  # whose date is fixed: the same results give the same bytes
+        member.file_size = sum(map(len, parts))
+        if member.file_size < _MOST_DEFLATED:
+            archive.writestr(member, b"".join(parts), zipfile.ZIP_DEFLATED, 1)
+        else:
+            with archive.open(member, "w") as stream:
+                stream.writelines(parts)
 
     def as_json(value: Any, place: str) -> Any:
         if isinstance(value, dict):
@@ -88,19 +93,33 @@ def _write_members(file: IO[bytes], record: Record) -> None:
         if isinstance(value, list):
             return [as_json(item, f"{place}/{k}") for k, item in enumerate(value)]
         if isinstance(value, np.ndarray):
-            content = io.BytesIO()
-            plain = value.astype(value.dtype.newbyteorder("<"), copy=False)
-            np.lib.format.write_array(content, plain, (1, 0), allow_pickle=False)
-            add(f"{place}.npy", content.getbuffer())
+            add(f"{place}.npy", *_npy_parts(value))
             return {"$array": f"{place}.npy"}
         if isinstance(value, float) and not math.isfinite(value):
             return {"$float": str(value)}
         return value
 
-    with zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive, ThreadPoolExecutor(1) as hasher:
         add(_CONTENT, json.dumps(as_json(record, "arrays"), indent=1).encode())
         header = {"format": "rfprobit", "version": FORMAT, "release": __version__}
-        add(_HEADER, json.dumps(header | {"sha256": checksums}, indent=1).encode())
+        found = {name: checksum.result() for name, checksum in checksums.items()}
+        add(_HEADER, json.dumps(header | {"sha256": found}, indent=1).encode())
+
+
+def _npy_parts(array: np.ndarray) -> tuple[bytes, memoryview]:
+    """The header and the numbers of a .npy file, without a copy."""
+    plain, header = array.astype(array.dtype.newbyteorder("<"), copy=False), io.BytesIO()
+    facts = np.lib.format.header_data_from_array_1_0(plain)
+    np.lib.format.write_array_header_1_0(header, facts)
+    return header.getvalue(), plain.ravel("F" if facts["fortran_order"] else "C").view("u1").data
+
+
+def _checksum(*parts: Any) -> str:
+    """It takes as long as all else, so it runs on a thread of its own."""
+    checksum = hashlib.sha256()
+    for part in parts:
+        checksum.update(part)
+    return checksum.hexdigest()
 
 
 def _check_sizes(archive: zipfile.ZipFile, file_size: int) -> None:
@@ -121,21 +140,27 @@ def _read_members(archive: zipfile.ZipFile, header: Fields) -> Fields:
             f"to version {FORMAT}. Upgrade rfprobit to load it."
         )
     checksums, unread = header.part("sha256"), archive.namelist()
+    found: dict[str, Future[str]] = {}
 
     def content(name: str) -> bytes:
         if name not in unread:
             raise damaged(f"{name} is missing, or is used twice")
         unread.remove(name)
-        if hashlib.sha256(found := archive.read(name)).hexdigest() != checksums.text(name):
-            raise damaged(f"{name} does not match its checksum")
-        return found
+        found[name] = hasher.submit(_checksum, stored := archive.read(name))
+        return stored
 
     def from_json(record: Record) -> Any:
         if "$array" in record:
             return _array(content(record["$array"]), record["$array"])
         return float(record["$float"]) if "$float" in record else record
 
-    record = json.loads(content(_CONTENT), object_hook=from_json)
+    with ThreadPoolExecutor(1) as hasher:
+        try:
+            record = json.loads(content(_CONTENT), object_hook=from_json)
+        finally:  # a wrong checksum is the cause of any other error
+            for name, checksum in found.items():
+                if checksum.result() != checksums.text(name):
+                    raise damaged(f"{name} does not match its checksum")
     if unread != [_HEADER]:
         raise damaged("it has members that are no part of the results")
     return Fields(record)

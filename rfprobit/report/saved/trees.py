@@ -24,7 +24,7 @@ def read_trees(fields: Fields, columns: Sequence[Column]) -> list[Trees]:
     n_nodes = len(left := fields.array("left", "u4", None))
     roots = _starts(fields, "tree_sizes", n_nodes)
     first_trees = _starts(fields, "batch_sizes", len(roots) - 1)
-    splits = np.flatnonzero(left)
+    splits = np.flatnonzero(left > 0)
     children = _children(fields, left, splits, roots)
     column = fields.array("column", "u2", n_nodes)[splits]
     threshold = fields.array("threshold", "f8", n_nodes)[splits]
@@ -36,18 +36,19 @@ def read_trees(fields: Fields, columns: Sequence[Column]) -> list[Trees]:
     nodes["left"][splits], nodes["column"][splits] = children, column
     nodes["threshold"][splits] = np.minimum(threshold, ANY_VALUE)
     nodes["missing_right"][splits] = fields.array("missing_right", "?", n_nodes)[splits] != 0
-    n_words = np.zeros(n_nodes, np.int64)
-    n_words[splits] = _words_by_column(columns)[column]
-    nodes["nominal"], first_words = n_words > 0, np.append(0, n_words.cumsum())
+    n_words = _words_by_column(columns)[column]
+    nominal, first_words = splits[n_words > 0], np.append(0, n_words[n_words > 0].cumsum())
+    nodes["nominal"][nominal] = True
     level_sets = fields.array("right_levels", "u8", int(first_words[-1]))
     draws, gain = fields.array("draws", "u4", n_nodes), fields.array("gain", "f4", n_nodes)
     fields.require(draws.all(), "has an empty node")
 
     def batch(own_roots: np.ndarray) -> Trees:
         start, stop = own_roots[[0, -1]]
-        own, words = nodes[start:stop], first_words[start : stop + 1]
+        first, last = np.searchsorted(nominal, [start, stop])
+        own, words = nodes[start:stop], first_words[first : last + 1]
         own["left"] -= np.uint32(start)
-        np.copyto(own["threshold"], words[:-1] - words[0], where=own["nominal"] > 0)
+        nodes["threshold"][nominal[first:last]] = words[:-1] - words[0]
         own_sets = level_sets[words[0] : words[-1]]
         return Trees(own_roots - start, own, own_sets, draws[start:stop], gain[start:stop])
 
@@ -61,16 +62,17 @@ def _words_by_column(columns: Sequence[Column]) -> np.ndarray:
 
 def _plain_arrays(trees: Trees, words_by_column: np.ndarray) -> dict[str, np.ndarray]:
     nodes, sizes, is_leaf = trees.nodes, np.diff(trees.roots), trees.is_leaf
-    nominal = nodes[nodes["nominal"] > 0]
+    nominal = nodes[np.flatnonzero(is_nominal := nodes["nominal"] > 0)]
     n_words = words_by_column[nominal["column"]]
     # The engine's sets may be longer, or in another order.
     shifts = nominal["threshold"].astype(np.int64) - (n_words.cumsum() - n_words)
-    threshold = np.where(nodes["threshold"] == ANY_VALUE, np.inf, nodes["threshold"])
+    threshold = np.where(is_leaf | is_nominal, 0.0, nodes["threshold"])
+    threshold[threshold == ANY_VALUE] = np.inf
     return {
         "tree_sizes": sizes,
-        "left": np.where(is_leaf, 0, nodes["left"] - trees.roots[:-1].repeat(sizes)).astype("u4"),
+        "left": (nodes["left"] - trees.roots[:-1].astype("u4").repeat(sizes)) * ~is_leaf,
         "column": nodes["column"].astype("u2"),
-        "threshold": np.where(is_leaf | (nodes["nominal"] > 0), 0.0, threshold),
+        "threshold": threshold,
         "missing_right": nodes["missing_right"] > 0,
         "right_levels": trees.level_sets[shifts.repeat(n_words) + np.arange(n_words.sum())],
         "draws": trees.draws,
@@ -90,12 +92,14 @@ def _children(
     fields: Fields, left: np.ndarray, splits: np.ndarray, roots: np.ndarray
 ) -> np.ndarray:
     """The left child of each split, among all nodes."""
-    tree = np.searchsorted(roots, splits, side="right") - 1
-    children = roots[tree] + left[splits]
-    inside = (children > splits) & (children + 1 < roots[tree + 1])
+    n_splits = np.diff(np.searchsorted(splits, roots))  # in each tree
+    children = roots[:-1].repeat(n_splits) + left[splits]
+    inside = (children > splits) & (children < (roots[1:] - 1).repeat(n_splits))
     fields.require(inside.all(), "has a child that is outside its tree, or before its parent")
-    n_parents = np.bincount(np.concatenate([roots[:-1], children, children + 1]), None, len(left))
-    fields.require((n_parents == 1).all(), "has a node with no parent, or with several")
+    reached = np.zeros(len(left), bool)
+    reached[roots[:-1]] = reached[children] = reached[children + 1] = True
+    each_once = reached.all() and len(roots) - 1 + 2 * len(splits) == len(left)
+    fields.require(each_once, "has a node with no parent, or with several")
     return children
 
 

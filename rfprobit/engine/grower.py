@@ -11,6 +11,7 @@ from .threads import interruptibly
 from .trees import NODE, Trees
 from .workspace import workspace
 
+_MOST_CARRIED = 2**22  # words, of which each thread has two copies
 _LONG_TREE = 1_000_000  # rows times drawn columns times sums
 
 
@@ -45,7 +46,8 @@ class Grower:
 
 def _is_worth_carrying(coded: Coded, rules: Rules) -> bool:
     """Whether moving all codes with the rows costs less than looking up those that are drawn."""
-    return lanes.packs_quickly() and len(coded.words) <= min(4 * rules.mtry, 8)
+    is_narrow = len(coded.words) <= min(4 * rules.mtry, 8)
+    return is_narrow and coded.words.size <= _MOST_CARRIED and lanes.packs_quickly()
 
 
 def queue_length(rules: Rules, n_rows: int) -> int:

@@ -4,19 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import patsy
 
+from .. import arguments
 from ..errors import InputError
 from . import rows as row_arguments
 from .arrays import join_arrays
-from .design import Design
 from .factors import Factors
 from .formula import Factor, Term, left_side, right_side
 from .outcome import keeps_text
-from .sample import Sample
+from .sample import Found, Sample, make_sample
 from .table import Table, by_name
-from .values import Values, check_scale, factorize, tidy
+from .values import check_scale
 
 
 @dataclass(frozen=True)
@@ -90,9 +89,7 @@ def sample_from_arrays(
     positions = tuple(name for name in table.names if name not in reserved)
     model = _Model(Factor(outcome, True), terms, None, positions, linear, text, constant)
     factors = Factors(table, patsy.EvalEnvironment([{}]))
-    if not any(isinstance(a, pd.Series | pd.DataFrame) for a in (endog, exog)):
-        # Plain arrays have no index to align on.
-        weights, groups = (a.array if isinstance(a, pd.Series) else a for a in (weights, groups))
+    weights, groups = row_arguments.matched_as((endog, exog), weights, groups)
     return _sample(model, table, factors, kind, missing, None, weights, groups)
 
 
@@ -106,18 +103,11 @@ def _sample(
     weights: Any,
     groups: Any,
 ) -> Sample:
-    _check_option("kind", kind, ("binary", "classes", "numeric", "auto"))
-    _check_option("missing", missing, ("drop", "raise", "keep"))
+    arguments.one_of("missing", missing, ("drop", "raise", "keep"))
     _check_roles(model, factors, weights, groups)
 
     # Rows are chosen first, so that nothing in the others can matter.
-    used = np.ones(len(table), bool) if subset is None else row_arguments.select(subset, table)
-    if weights is not None:
-        weights = row_arguments.read_weights(row_arguments.aligned(weights, table, "weights")[used])
-        used[used] = weights != 0
-        weights = weights[weights != 0]
-    if groups is not None:
-        groups = tidy(row_arguments.aligned(groups, table, "groups")[used], "groups")
+    used, weights, groups = row_arguments.choose(table, subset, weights, groups)
     if not used.any():
         cause = "subset and weights leave none" if len(table) else "the data are empty"
         raise InputError(f"There are no rows to fit: {cause}.")
@@ -137,11 +127,6 @@ def _sample(
     row_arguments.check_totals(factors.cells, np.flatnonzero(~gaps.incomplete)[-1], chosen.index)
     rows: Any = ~gaps.incomplete if gaps.counts else slice(None)
     used[used] = ~gaps.incomplete
-    index = chosen.index[rows] if gaps.counts else chosen.index
-
-    def matrix(design: Design) -> np.ndarray:
-        return design.assemble(factors.cells, range(len(design.columns)), len(index), rows)
-
     outcome, y = factors.outcome(model.outcome, rows, kind, model.regressors is not None)
     design = factors.design(
         model.terms, rows, model.formula, model.positions, keeps_missing=missing == "keep"
@@ -151,42 +136,16 @@ def _sample(
         linear = factors.design(
             model.regressors, rows, model.regressor_formula, model.positions, linear=True
         )
-    sample = Sample(
-        design=design,
-        outcome=outcome,
-        x=matrix(design),
-        y=outcome.encode(y),
-        index=index,
-        used=used,
-        input_index=table.index,
-        n_missing=len(chosen) - len(index),
-        weights=None if weights is None else row_arguments.mean_one(weights[rows]),
-        groups=None if groups is None else factorize(groups[rows])[0],
-        regressors=linear,
-        z=None if linear is None else matrix(linear),
-        constant=model.constant,
-        cells=_own_cells(factors.cells, rows, design, linear),
+    found = Found(factors.cells, rows, y, weights, groups)
+    n_missing = int(gaps.incomplete.sum())
+    sample = make_sample(
+        design, outcome, linear, model.constant, found, used, table.index, n_missing
     )
     check_scale(sample.y, outcome.name)
     if linear is not None and sample.z is not None:
         for column, values in zip(linear.columns, sample.z, strict=True):
             check_scale(values, column.name)
     return sample
-
-
-def _own_cells(
-    cells: dict[str, Values], rows: Any, design: Design, linear: Design | None
-) -> dict[str, Values | int]:
-    """Copy the variables, but for those that the matrix holds as they are."""
-    in_matrix = {
-        column.variables[0]: j
-        for j, column in enumerate(design.columns)
-        if column.is_variable and column.kind == "number" and not column.origin
-    }
-    return {
-        name: in_matrix[name] if name in in_matrix else tidy(cells[name][rows], name).copy()
-        for name in design.variables + (linear.variables if linear else ())
-    }
 
 
 def _columns_behind(table: Table, *arguments: Any) -> tuple[str, ...]:
@@ -209,11 +168,6 @@ def _regressor_terms(
     if not terms and not constant:
         raise InputError(f"regressors={text!r} leaves nothing to fit. Name at least one variable.")
     return terms, constant
-
-
-def _check_option(name: str, value: Any, allowed: tuple[str, ...]) -> None:
-    if not isinstance(value, str) or value not in allowed:
-        raise InputError(f"{name} must be {' or '.join(map(repr, allowed))}, not {value!r}.")
 
 
 def _check_roles(model: _Model, factors: Factors, weights: Any, groups: Any) -> None:

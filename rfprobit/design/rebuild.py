@@ -5,16 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..errors import InputError
 from .arrays import join_arrays
-from .build import _own_cells
-from .design import Design
 from .expression import Expression
 from .outline import GROUPS, Outline, digest
-from .rows import aligned, mean_one, read_weights, select
-from .sample import Sample
+from .rows import choose, matched_as
+from .sample import Found, Sample, make_sample
 from .table import Table, by_name, has_names
 from .values import Values, factorize, is_missing, tidy
 from .variable import Variable
@@ -23,47 +20,25 @@ from .variable import Variable
 def rebuild_sample(outline: Outline, data: Any, subset: Any, weights: Any, groups: Any) -> Sample:
     """`data` is a frame, (endog, exog) or (endog, exog, regressors). The rest are as in fitting."""
     table, counts = _table(outline, data), outline.counts
-    if isinstance(data, tuple) and not any(isinstance(a, pd.Series | pd.DataFrame) for a in data):
-        # Plain arrays have no index to align on.
-        weights, groups = (a.array if isinstance(a, pd.Series) else a for a in (weights, groups))
+    if isinstance(data, tuple):
+        weights, groups = matched_as(data, weights, groups)
     if counts.weighted and weights is None:
         raise InputError("The model was fitted with weights. Pass them to load() as weights=.")
-    used = np.ones(len(table), bool) if subset is None else select(subset, table)
-    if weights is not None:
-        weights = read_weights(aligned(weights, table, "weights")[used])
-        used[used] = weights > 0
-        weights = weights[weights > 0]
+    used, weights, groups = choose(table, subset, weights, groups)
     chosen = table.take(np.flatnonzero(used))
     cells = {name: reader.read(chosen) for name, reader in outline.design.readers.items()}
     rows = _rows_with_variables(outline, cells, len(chosen))
-    if groups is not None:
-        groups = tidy(aligned(groups, table, "groups")[used], "groups")
-    elif counts.clusters is not None:
+    if weights is not None:
+        rows &= ~is_missing(weights)
+    if groups is None and counts.clusters is not None:
         groups = _find_groups(outline, chosen, _computed(outline, cells, rows)[0])
     rows, y = _computed(outline, cells, rows if groups is None else rows & ~is_missing(groups))
     if rows.sum() != counts.rows:
         raise _other_data(f"they give {rows.sum():,} rows, and it had {counts.rows:,}")
     used[used] = rows
-
-    def matrix(design: Design) -> np.ndarray:
-        return design.assemble(cells, range(len(design.columns)), counts.rows, rows)
-
-    sample = Sample(
-        design=outline.design,
-        outcome=outline.outcome,
-        x=matrix(outline.design),
-        y=outline.outcome.encode(y),
-        index=table.index if used.all() else table.index[used],
-        used=used,
-        input_index=table.index,
-        n_missing=counts.dropped,
-        weights=None if weights is None else mean_one(weights[rows]),
-        groups=None if groups is None else factorize(groups[rows])[0],
-        regressors=outline.regressors,
-        z=None if outline.regressors is None else matrix(outline.regressors),
-        constant=outline.constant,
-        cells=_own_cells(cells, rows, outline.design, outline.regressors),
-    )
+    recipe = outline.design, outline.outcome, outline.regressors, outline.constant
+    given = Found(cells, rows, y, weights, groups)
+    sample = make_sample(*recipe, given, used, table.index, counts.dropped)
     found, expected = Outline.of(sample).digests, outline.digests
     if changed := [name for name in {**expected, **found} if found.get(name) != expected.get(name)]:
         raise _other_data(f"they differ in {', '.join(changed[:6])}")

@@ -1,6 +1,6 @@
 """Arguments that have one value a row: `subset`, `weights` and `groups`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,25 @@ def column_behind(argument: Any, table: Table) -> str | None:
     return known_as(name, table.names) if isinstance(name, str) and name in table else None
 
 
-def select(subset: Any, table: Table) -> np.ndarray:
+def choose(table: Table, subset: Any, weights: Any, groups: Any) -> tuple[np.ndarray, Any, Any]:
+    """A mask of the rows in the subset whose weight is not zero, and their weights and groups."""
+    used = np.ones(len(table), bool) if subset is None else _select(subset, table)
+    if weights is not None:
+        weights = read_weights(aligned(weights, table, "weights")[used])
+        used[used] = weights != 0
+        weights = weights[weights != 0]
+    if groups is not None:
+        groups = tidy(aligned(groups, table, "groups")[used], "groups")
+    return used, weights, groups
+
+
+def matched_as(arrays: Iterable[Any], *arguments: Any) -> list[Any]:
+    """The arguments, without their index if the `arrays` have none to align it with."""
+    has_index = any(isinstance(array, pd.Series | pd.DataFrame) for array in arrays)
+    return [a.array if isinstance(a, pd.Series) and not has_index else a for a in arguments]
+
+
+def _select(subset: Any, table: Table) -> np.ndarray:
     """A mask over the table's rows, from a mask or from index labels."""
     if not pd.api.types.is_list_like(subset):
         raise InputError("subset must be a boolean mask or a list of index labels.")
@@ -97,11 +115,6 @@ def read_weights(raw: Any) -> np.ndarray:
             f"{listed(weights[bad][:3])}."
         )
     return weights
-
-
-def mean_one(weights: np.ndarray) -> np.ndarray:
-    weights = weights / weights.max()  # so that the sum cannot overflow
-    return weights / weights.mean()
 
 
 def check_totals(cells: Mapping[str, Values], last: int, index: pd.Index) -> None:

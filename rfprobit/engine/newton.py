@@ -20,7 +20,7 @@ from .resample import random_below
 from .running import accumulate, halves, sum_up_to_cuts
 from .sum_state import State, move, record_loss, turn, weigh_columns
 from .trees import Trees
-from .walk import Walkers, descend, list_zeros, usual_depth, walkers
+from .walk import IN_BAG, Walkers, descend, list_out_of_bag, usual_depth, walkers
 from .workspace import ROWS, Workspace
 
 _N_GUMBELS = 4096
@@ -239,9 +239,9 @@ def _move_the_rest(
     criterion: Newton, scratch: Any, counts: np.ndarray, trees: Trees, tree: int, sums: np.ndarray
 ) -> None:
     """Rows that did not grow the tree are sent down it."""
-    part, rest = turn(criterion.state), scratch.rest[: list_zeros(counts, scratch.rest)]
-    for row in rest:
-        scratch.at[row] = trees.roots[tree]
+    for row in range(len(counts)):
+        scratch.at[row] = IN_BAG if counts[row] else trees.roots[tree]
+    part, rest = turn(criterion.state), scratch.rest[: list_out_of_bag(scratch.at, scratch.rest)]
     descend(trees, criterion.x, rest, scratch.at, scratch.walkers, usual_depth(trees, tree))
     for row in rest:
         move(criterion.state, part, row, sums[np.uint32(scratch.at[row]), 0])

@@ -14,7 +14,7 @@ from .jit import inlined, kernel
 from .outputs import row_loss
 from .resample import random_below
 from .trees import Trees
-from .walk import IN_BAG, Walkers, descend, usual_depth, walkers
+from .walk import Walkers, descend, list_out_of_bag, usual_depth, walkers
 
 _NONE = -1
 
@@ -39,16 +39,6 @@ def _scratch(trees: Trees, x: np.ndarray, n_splitting: int, complete: bool) -> _
         at=np.empty(x.shape[1], np.int32),
         walkers=walkers(complete),
     )
-
-
-@inlined
-def _list_rows(leaves: np.ndarray, rows: np.ndarray) -> int:
-    """List the rows that are not in the bag, and count them."""
-    n_rows = 0
-    for row in range(len(leaves)):
-        rows[unsigned(n_rows)] = row
-        n_rows += leaves[row] != IN_BAG
-    return n_rows
 
 
 @inlined
@@ -94,7 +84,7 @@ def changed_leaves(
 @kernel
 def _change_leaves(trees: Trees, x: np.ndarray, scratch: _Scratch, leaves: np.ndarray) -> None:
     for tree in range(len(leaves)):
-        rows = scratch.rows[: _list_rows(leaves[tree], scratch.rows)]
+        rows = scratch.rows[: list_out_of_bag(leaves[tree], scratch.rows)]
         moved = scratch.moved[: _list_moved(trees, tree, rows, leaves[tree], scratch)]
         descend(trees, x, moved, scratch.at, scratch.walkers, usual_depth(trees, tree) // 2)
         for row in moved:
@@ -178,7 +168,7 @@ def _loss_increases(
 ) -> None:
     weights, parts = tested.weights, tested.parts
     for tree, leaves in enumerate(tested.leaves):
-        rows = scratch.rows[: _list_rows(leaves, scratch.rows)]
+        rows = scratch.rows[: list_out_of_bag(leaves, scratch.rows)]
         for i, row in enumerate(rows):
             totals[tree, parts[row]] += weights[row]
             before[row] = row_loss(predictor, n_outputs, loss, leaves[row], row)

@@ -23,6 +23,10 @@ class Rules(NamedTuple):
     random_ties: bool = True  # otherwise the first column and the lowest cut win
 
 
+def as_limit(limit: int | None) -> int:
+    return UNLIMITED if limit is None else limit
+
+
 @inlined
 def draw_column(columns: np.ndarray, n_drawn: int, n_columns: int, seed: np.uint64) -> int:
     """One step of a shuffle. Returns the position whose column was swapped in."""

@@ -99,12 +99,12 @@ def usual_depth(trees: Trees, tree: int) -> int:
 
 
 @inlined
-def list_zeros(counts: np.ndarray, rows: np.ndarray) -> int:
-    """List the rows that were not drawn, and count them. `rows` needs one spare place."""
+def list_out_of_bag(leaves: np.ndarray, rows: np.ndarray) -> int:
+    """List the rows that are not IN_BAG, and count them. `rows` needs one spare place."""
     n_rows = 0
-    for row in range(len(counts)):
+    for row in range(len(leaves)):
         rows[unsigned(n_rows)] = row
-        n_rows += counts[row] == 0
+        n_rows += leaves[row] != IN_BAG
     return n_rows
 
 
@@ -140,5 +140,5 @@ def _find_leaves(
         for row in range(n_rows):
             at[row] = root if len(counts) == 0 or counts[tree, row] == 0 else IN_BAG
         if len(counts):
-            n_rows = list_zeros(counts[tree], rows)
+            n_rows = list_out_of_bag(at, rows)
         descend(trees, x, rows[:n_rows], at, own, usual_depth(trees, tree))

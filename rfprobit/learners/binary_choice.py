@@ -27,16 +27,6 @@ _PENALTY_REACH = 128
 UNBALANCED_SHARE = 1 / 3
 
 
-def auto_penalty(data: Data, link: str) -> tuple[float, tuple[float, float]]:
-    """Where the search for the penalty starts, and its range.
-
-    Rows of one cluster may be anything from independent to copies, which dilute the penalty.
-    """
-    usual, cluster_size = _USUAL_PENALTY[link], data.n_rows / data.n_units
-    start = usual * 2 ** round(np.log2(cluster_size) / 2)
-    return start, (usual / _PENALTY_REACH, usual * _PENALTY_REACH * cluster_size)
-
-
 def overall_index(data: Data, link: str) -> float:
     """The index of the events' share if an outcome is scarce, and otherwise the paper's zero."""
     share = np.average(data.y, weights=data.weights)
@@ -145,6 +135,11 @@ def calibrating_shift(index: np.ndarray, data: Data, link: str) -> float:
 
 
 def auto_target(data: Data, link: str) -> BinaryChoice:
-    """The target with its penalty, centre and shift all left to tuning."""
-    (penalty, reach), center = auto_penalty(data, link), overall_index(data, link)
-    return BinaryChoice(link, penalty, "l2", center, 0.0, reach, center != 0)
+    """The target with its penalty, centre and shift all left to tuning.
+
+    Rows of one cluster may be anything from independent to copies, which dilute the penalty.
+    """
+    usual, cluster_size = _USUAL_PENALTY[link], data.n_rows / data.n_units
+    start, center = usual * 2 ** round(np.log2(cluster_size) / 2), overall_index(data, link)
+    reach = usual / _PENALTY_REACH, usual * _PENALTY_REACH * cluster_size
+    return BinaryChoice(link, start, "l2", center, 0.0, reach, center != 0)

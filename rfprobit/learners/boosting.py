@@ -11,7 +11,7 @@ from ..engine.inherit import KeptColumns
 from ..engine.newton import Newton, Steps
 from ..engine.outputs import Constants
 from ..engine.resample import tree_seeds
-from ..engine.rules import UNLIMITED, Rules
+from ..engine.rules import Rules, as_limit
 from ..engine.sum_state import State
 from ..engine.threads import spans
 from ..engine.walk import find_leaves
@@ -77,7 +77,7 @@ class Recipe:
     signs: tuple[int, ...] = ()  # for each column, if any is constrained
 
     def rules(self, n_columns: int) -> Rules:
-        maxdepth, maxnode = (UNLIMITED if v is None else v for v in (self.maxdepth, self.maxnode))
+        maxdepth, maxnode = as_limit(self.maxdepth), as_limit(self.maxnode)
         n_allowed = allowed_columns(n_columns, self.rsplitting)
         return Rules(n_allowed, self.minsize, 1, maxdepth, maxnode, n_allowed)
 

@@ -48,8 +48,13 @@ def deal_folds(data: Data, seed: int) -> list[np.ndarray]:
     has_scarce = np.bincount(data.units, data.y == (data.y.mean() < 0.5)) > 0
     has_scarce &= has_scarce.sum() < _FEW_UNITS
     order = np.lexsort([np.random.default_rng(seed).permutation(data.n_units), has_scarce])
-    fold = (np.argsort(order) % N_FOLDS)[data.units]
-    return [np.flatnonzero(fold == k) for k in range(min(N_FOLDS, data.n_units))]
+    return rows_by_fold(data, np.argsort(order), N_FOLDS)
+
+
+def rows_by_fold(data: Data, places: np.ndarray, n_folds: int) -> list[np.ndarray]:
+    """The units are dealt to the folds in the order of their `places`."""
+    fold = (places % n_folds)[data.units]
+    return [np.flatnonzero(fold == k) for k in range(min(n_folds, data.n_units))]
 
 
 def other_rows(data: Data, rows: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from ..engine.executors import shared, worker_count
 from ..engine.grower import Grower
 from ..engine.outputs import add_outputs
 from ..engine.resample import TreeSeeds, tree_seeds
-from ..engine.rules import UNLIMITED, Rules
+from ..engine.rules import Rules, as_limit
 from ..engine.threads import awaited, in_order, spans, threads_worth
 from ..engine.trees import Trees
 from ..engine.walk import find_leaves
@@ -42,8 +42,7 @@ class Settings:
     rsplitting: float | None = None
 
     def rules(self, n_columns: int) -> Rules:
-        maxdepth = UNLIMITED if self.maxdepth is None else self.maxdepth
-        maxnode = UNLIMITED if self.maxnode is None else self.maxnode
+        maxdepth, maxnode = as_limit(self.maxdepth), as_limit(self.maxnode)
         n_allowed = allowed_columns(n_columns, self.rsplitting)
         return Rules(self.mtry, self.minsize, self.minleaf, maxdepth, maxnode, n_allowed)
 

@@ -16,6 +16,7 @@ from ..engine.links import Link, curve
 from ..engine.threads import in_order, spans, threads_worth
 from ..limits import require_memory
 from .data import Data
+from .folds import Folds, rows_by_fold
 
 N_FOLDS = 10
 _SMALL_MOVE, _SETTLED = 0.04, 0.005  # changes in a fold's loss, as shares of it
@@ -44,9 +45,8 @@ class Basis:
         exponent -= np.einsum("ji,ji->i", a, a)[:, None] / 2
         exponent -= np.einsum("ji,ji->i", b, b) / 2
         for j in np.flatnonzero(self.nominal):
-            exponent -= (x[j][:, None] != self.landmarks[j]) * (
-                self.relevance[j] / self.bandwidth
-            ) ** 2
+            apart = (self.relevance[j] / self.bandwidth) ** 2
+            exponent -= (x[j][:, None] != self.landmarks[j]) * apart
         return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
 
     @cached_property
@@ -111,10 +111,8 @@ class KernelFit:
 
     def out_of_fold(self, x: np.ndarray) -> np.ndarray:
         """The index of the sample's rows, perhaps changed, each from the fit without its fold."""
-        outputs = np.empty((x.shape[1], 1))
-        for rows, params in zip(self.folds, self.fold_params, strict=True):
-            outputs[rows, 0] = self.basis.index(x[:, rows], params)
-        return outputs
+        fits = [KernelIndex(self.basis, params) for params in self.fold_params]
+        return Folds(self.folds, fits).predict(x)
 
 
 class _Fold(NamedTuple):
@@ -133,8 +131,7 @@ class KernelProblem:
         rng = np.random.default_rng(seed)
         self._scale = np.array([_spread(values) for values in data.x])
         self._landmarks = draw_landmarks(data.x, self._scale, data.n_levels > 0, rank, rng)
-        fold = (rng.permutation(data.n_units) % N_FOLDS)[data.units]
-        self._rows = [np.flatnonzero(fold == k) for k in range(min(N_FOLDS, data.n_units))]
+        self._rows = rows_by_fold(data, rng.permutation(data.n_units), N_FOLDS)
         self._threads = threads_worth(n_jobs, data.n_rows * self._landmarks.shape[1] ** 2 / 100)
 
     def at_bandwidth(self, relevance: np.ndarray, bandwidth: float) -> Callable[[float], KernelFit]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.coding import Coded
-from ..engine.rules import UNLIMITED
+from ..engine.rules import as_limit
 from ..engine.threads import in_order, spans
 from ..engine.truncate import add_truncated_losses, stopping_nodes
 from ..engine.walk import IN_BAG
@@ -61,13 +61,13 @@ def run_pilot(
         settings,
         n_trees=pilot_size(settings.n_trees, data),
         minsize=min(limits.minsize),
-        maxdepth=max(limits.maxdepth, key=_as_limit),
+        maxdepth=max(limits.maxdepth, key=as_limit),
         # Which nodes fit in a budget depends on the other limits, so it is applied afterwards.
         maxnode=limits.maxnode[0] if all(len(values) == 1 for values in limits) else None,
     )
     pilot = grow_forest(data, coded, target, deepest, n_jobs, label="Tuning")
     stops = list(product(*limits))
-    bounds = np.array([[_as_limit(limit) for limit in stop] for stop in stops])
+    bounds = np.array([[as_limit(limit) for limit in stop] for stop in stops])
     n_wanted = settings.n_trees / deepest.n_trees
     oob = _losses(pilot, variants, bounds, n_wanted, data, out_of_bag=True)
     held_out = _losses(pilot, variants, bounds, n_wanted, validation, False) if validation else None
@@ -79,10 +79,6 @@ def run_pilot(
                 Trial(tried, variant, oob[s][v], None if held_out is None else held_out[s][v])
             )
     return trials
-
-
-def _as_limit(limit: int | None) -> int:
-    return UNLIMITED if limit is None else limit
 
 
 def _losses(

@@ -13,7 +13,7 @@ from .binary_choice import auto_target
 from .boosting import Problem, Recipe, TreeSum, backfit, boost, mean_of
 from .data import Data
 from .folds import Folds, IndexFit, deal_folds, evidence_share, other_rows
-from .forest import Forest, code_data, grow_forest
+from .forest import Forest, grow_forest
 from .smooth import fit_smooth
 from .stopping import best_of, cross_boost, honest_fits
 from .tuning import AUTO, Search, tune_and_grow
@@ -64,7 +64,8 @@ def fit_stack(data: Data, link: str, seed: int, n_jobs: int) -> Stack:
     indices, weights = indices @ _PARTS_IN.T, data.weights * evidence_share(data)
     rows = Indices(np.column_stack([indices, np.ones(data.n_rows)]), data.y, weights, LINKS[link])
     blends = [
-        _blend(rows.without(k).choose_weights(), own) for k, own in zip(folds, by_fold, strict=True)
+        _blend(rows.on_rows(other_rows(data, fold)).choose_weights(), own)
+        for fold, own in zip(folds, by_fold, strict=True)
     ]
     params = rows.choose_weights()
     losses = [np.average(LINKS[link].losses(z, data.y), weights=weights) for z in indices.T]
@@ -84,16 +85,12 @@ def fit_parts(
 
     def without(held_out: np.ndarray | None) -> list[IndexFit]:
         rows = data if held_out is None else data.on_rows(other_rows(data, held_out))
-        trees = forest
+        trees, problem = forest, Problem(rows, link, _MAX_BINS, seed, 1)
         if held_out is not None:
             settings = replace(forest.settings, n_trees=_N_FOLD_TREES)
-            trees = grow_forest(rows, code_data(rows, _MAX_BINS, 1), forest.target, settings, 1)
+            trees = grow_forest(rows, problem.coded, forest.target, settings, 1)
         mean = mean_of(trees.batches, trees.settings.n_trees)
-        return [
-            *fit_smooth(rows, link, seed),
-            mean,
-            backfit(Problem(rows, link, _MAX_BINS, seed, 1)),
-        ]
+        return [*fit_smooth(rows, link, seed), mean, backfit(problem)]
 
     whole, *by_fold = in_order(without, [None, *folds], n_jobs, "Folds")
     start, *starts = (parts[LEARNERS.index("splines")].index(data.x) for parts in (whole, *by_fold))

@@ -36,9 +36,8 @@ class Indices(NamedTuple):
             best = found
         return best[2]
 
-    def without(self, fold: np.ndarray) -> "Indices":
-        rest = np.delete(np.arange(len(self.y)), fold)
-        return Indices(self.features[rest], self.y[rest], self.weights[rest], self.link)
+    def on_rows(self, rows: np.ndarray) -> "Indices":
+        return Indices(self.features[rows], self.y[rows], self.weights[rows], self.link)
 
     def _maximise(self, used: list[int]) -> np.ndarray:
         """Fisher scoring from equal weights, each step a least squares problem with bounds."""

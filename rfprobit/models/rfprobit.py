@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from math import isqrt
 from typing import Any
 
 from .. import arguments
 from ..arguments import names_its_arguments
 from ..engine.likelihood import MIN_PENALTY
-from ..learners.binary_choice import BinaryChoice, auto_penalty, overall_index
+from ..learners.binary_choice import BinaryChoice, auto_target
 from ..learners.data import Data
 from ..learners.tuning import tune_and_grow
 from ..progress import long_call
@@ -124,18 +125,17 @@ class RFProbit(BinaryChoiceModel):
         self, data: Data, penalty: Any, kind: str, center: Any, shift: Any
     ) -> list[BinaryChoice]:
         arguments.one_of("penalty_type", kind, ("l2", "l1"))
-        tuned = arguments.is_auto(penalty)
-        auto_center = overall_index(data, self.link) if tuned else 0.0
-        center = (
-            auto_center if arguments.is_auto(center) else checked_index("penalty_center", center)
-        )
-        tune_shift = arguments.is_auto(shift) and auto_center != 0
-        shift = 0.0 if arguments.is_auto(shift) else checked_index("shift", shift)
-        penalty, reach = auto_penalty(data, self.link) if tuned else (penalty, None)
-        return [
-            BinaryChoice(self.link, value, kind, center, shift, reach, tune_shift)
-            for value in arguments.candidates("penalty", penalty, _penalty)
-        ]
+        if arguments.is_auto(penalty):
+            targets = [auto_target(data, self.link)]
+        else:
+            penalties = arguments.candidates("penalty", penalty, _penalty)
+            targets = [BinaryChoice(self.link, value, kind, 0.0) for value in penalties]
+        given: dict[str, Any] = {"penalty_type": kind}
+        if not arguments.is_auto(center):
+            given["penalty_center"] = checked_index("penalty_center", center)
+        if not arguments.is_auto(shift):
+            given |= {"shift": checked_index("shift", shift), "tune_shift": False}
+        return [replace(target, **given) for target in targets]
 
 
 def _penalty(value: Any) -> float:

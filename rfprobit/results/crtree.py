@@ -20,8 +20,8 @@ from ..report.saved.honest_trees import read_honest_tree, write_honest_tree
 from ..report.stata import stata_code
 from .arrays import on_all_rows
 from .base import Results
-from .plots import TreePlots
 from .readings import Reading
+from .tree_plots import TreePlots
 
 if TYPE_CHECKING:
     from ..report.tables import Summary, Table

@@ -46,7 +46,7 @@ def test_outcome_kinds_and_expressions(build, data):
         ("b ~ a", {}, "1, 2, 3"),
         ("y ~ a", {"subset": [1, 3]}, "has 1 .*: 1"),
         ("g ~ a", {"kind": "numeric"}, "'u'"),
-        ("y ~ a", {"missing": "skip"}, "missing must be 'drop' or 'raise'"),
+        ("y ~ a", {"missing": "skip"}, "missing must be one of 'drop', 'raise'"),
         ("y ~ a", {"subset": [99]}, "99"),
         ("y ~ a", {"subset": [True]}, "1 values"),
         ("y ~ a", {"subset": np.arange(40) % 2}, "astype"),

@@ -50,6 +50,9 @@ def dependence(frame: pd.DataFrame, discrete: bool, y: str, ax: Axes | None) -> 
             (handles[label],) = ax.plot(x, part.predicted, **style(k, markersize=3))
         if len(parts) > 1:
             legend(ax, handles, series_title(frame))
+        if n_gaps := sum(part.predicted.isna().sum() for part in parts.values()):
+            gaps = f"{n_gaps} point{'s' * int(n_gaps > 1)} not identified"
+            ax.set_title(gaps, loc="right", fontsize="x-small")
     label_panels([ax for ax, _ in placed], _axis_name(frame.index.get_level_values(0)), y)
     return figure_of(placed[0][0])
 

@@ -5,18 +5,35 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import lanes
-from .criterion import Keys, Layout, Node, Trial, keep_scores
-from .entropy import likelihood_ceilings
+from .ceiling import likelihood_ceilings
+from .criterion import Keys, Layout, Node, Trial, counts_of, keep_scores
 from .intrinsics import no_unrolling, signed, unsigned
 from .jit import inlined
 from .likelihood import ROUGH_STEP, VALUE, Likelihood, maximise
 from .running import halves, sum_up_to_cuts
 from .screen import fill_ceilings, settle_ceilings
-from .workspace import COUNT, COUNT_BITS, Workspace, sums_room
+from .workspace import COUNT_BITS, Workspace, sums_room
 
-# Nodes with fewer events and fewer non-events than this are looked up. It is not a power of two,
-# or the rows of the table would compete for the same lines of the cache.
-TABLE_SIZE = 136
+
+def table_size(n_rows: int) -> int:
+    """Nodes with fewer events and fewer non-events than this are looked up.
+
+    A larger table takes longer to fill. A power of two would make its rows compete for the cache.
+    """
+    return 136 if n_rows < 2000 else 392
+
+
+@inlined
+def _drawn(node: Node, start: int) -> tuple[Any, Any]:
+    """Lanes of the rows' counts, and marks for the events."""
+    return counts_of(node, start), lanes.load(node.tags, start) >> COUNT_BITS > 0
+
+
+@inlined
+def _packed_counts(node: Node, start: int) -> Any:
+    counts, is_event = _drawn(node, start)
+    counts64 = lanes.convert(counts, np.int64)
+    return lanes.where(is_event, counts64 << 32, counts64)
 
 
 @inlined
@@ -25,31 +42,32 @@ def _counts(stat: int) -> tuple[int, int]:
 
 
 @inlined
-def _is_small(stat: int) -> bool:
+def _is_small(stat: int, size: int) -> bool:
     n1, n0 = _counts(stat)
-    return max(n1, n0) < TABLE_SIZE
+    return max(n1, n0) < size
 
 
 @inlined
-def _position(stat: int) -> int:
+def _position(stat: int, size: int) -> int:
     n1, n0 = _counts(stat)
-    return n1 * TABLE_SIZE + n0
+    return n1 * size + n0
 
 
 @inlined
 def _node_score(criterion: "BinaryLikelihood", stat: int) -> float:
-    if _is_small(stat):
-        return criterion.table[unsigned(_position(stat))]
+    if _is_small(stat, criterion.size):
+        return criterion.table[unsigned(_position(stat, criterion.size))]
     n1, n0 = _counts(stat)
     return maximise(criterion.likelihood, float(n1), float(n0), ROUGH_STEP)[VALUE]
 
 
 @inlined
 def _best_in_table(
-    table: np.ndarray, work: Workspace, keys: Keys, trial: Trial
+    criterion: "BinaryLikelihood", work: Workspace, keys: Keys, trial: Trial
 ) -> tuple[float, int]:
     """The statistics are places in the table, which add as the counts do."""
-    lefts, rights, total = work.scratch.running, work.slots, _position(work.total[0])
+    table, total = criterion.table, _position(work.total[0], criterion.size)
+    lefts, rights = work.scratch.running, work.slots
     n_cuts, best = sum_up_to_cuts(work, keys, work.scratch, trial.cut_keys), lanes.of(-np.inf)
     if n_cuts == 1:
         score = table[lefts[0]] + table[unsigned(total - lefts[0])]
@@ -69,9 +87,10 @@ class BinaryLikelihood(NamedTuple):
     y: np.ndarray  # uint8
     likelihood: Likelihood
     table: np.ndarray  # of values, flattened
+    size: int  # of its sides
 
     def layout(self) -> Layout:
-        return Layout(np.int64, np.uint32, 2, sums_room(12 * TABLE_SIZE, np.uint32))
+        return Layout(np.int64, np.uint32, 2, sums_room(12 * self.size, np.uint32))
 
     def label(self, row: int) -> int:
         return self.y[row]
@@ -80,32 +99,34 @@ class BinaryLikelihood(NamedTuple):
         totals = lanes.of(signed(0))
         for start in range(0, len(node.rows), lanes.WIDTH):
             no_unrolling()
-            tag = lanes.where(lanes.inside(start, len(node.rows)), lanes.load(node.tags, start), 0)
-            counts, is_event = tag & COUNT, tag >> COUNT_BITS > 0
-            stats = lanes.convert(counts, np.int64)
-            stats = lanes.where(is_event, stats << 32, stats)
-            lanes.store(work.sums.stats, start, stats)
-            if start < 2 * TABLE_SIZE:
-                lanes.store(
-                    work.scratch.stats, start, lanes.where(is_event, counts * TABLE_SIZE, counts)
-                )
-            totals += stats
+            totals += _packed_counts(node, start)
         work.total[0] = total = lanes.total(totals)
         n1, n0 = _counts(total)
         sums[0], sums[1] = n0, n1
         return n0 + n1, float(min(n0, n1))
+
+    def open_node(self, work: Workspace, node: Node) -> float:
+        is_small = _is_small(work.total[0], self.size)
+        for start in range(0, len(node.rows), lanes.WIDTH):
+            no_unrolling()
+            lanes.store(work.sums.stats, start, _packed_counts(node, start))
+            if is_small:
+                counts, is_event = _drawn(node, start)
+                places = lanes.where(is_event, counts * self.size, counts)
+                lanes.store(work.scratch.stats, start, places)
+        return -np.inf
 
     def response(self, work: Workspace, i: int) -> tuple[float, float]:
         n1, n0 = _counts(work.sums.stats[i])
         return float(n0 + n1), float(n1)
 
     def score_cuts(self, work: Workspace, keys: Keys, trial: Trial) -> tuple[float, int]:
-        if _is_small(work.total[0]):
-            return _best_in_table(self.table, work, keys, trial)
+        if _is_small(work.total[0], self.size):
+            return _best_in_table(self, work, keys, trial)
         return fill_ceilings(self, work, keys, trial)
 
     def settle(self, work: Workspace, n_tried: int, kept: int, to_beat: float, tie: float) -> None:
-        if not _is_small(work.total[0]):
+        if not _is_small(work.total[0], self.size):
             settle_ceilings(self, work, n_tried, kept, to_beat, tie)
 
     def unsplit_score(self, work: Workspace) -> float:
@@ -144,11 +165,9 @@ class WeightedBinaryLikelihood(NamedTuple):
         draws, totals = lanes.of(np.uint32(0)), lanes.of(0j)
         for start in range(0, len(node.rows), lanes.WIDTH):
             no_unrolling()
-            tag = lanes.where(lanes.inside(start, len(node.rows)), lanes.load(node.tags, start), 0)
-            counts, is_event = tag & COUNT, tag >> COUNT_BITS > 0
-            weights = lanes.convert(counts, np.float64) * lanes.gather(
-                self.weights, node.rows, start
-            )
+            counts, is_event = _drawn(node, start)
+            weights = lanes.gather(self.weights, node.rows, start)
+            weights *= lanes.convert(counts, np.float64)
             stats = lanes.pair(
                 lanes.where(is_event, weights, 0.0), lanes.where(is_event, 0.0, weights)
             )

@@ -11,7 +11,7 @@ from . import lanes
 from .intrinsics import unsigned
 from .jit import dispatched, inlined
 from .trees import Trees
-from .workspace import Workspace
+from .workspace import COUNT, Workspace
 
 NO_KEY = 2**31 - 1  # above every key
 
@@ -60,6 +60,12 @@ class Trial(NamedTuple):
 
 
 @inlined
+def counts_of(node: Node, start: int) -> Any:
+    """Lanes of how often the rows from `start` were drawn, with zero in the padding."""
+    return lanes.where(lanes.inside(start, len(node.tags)), lanes.load(node.tags, start) & COUNT, 0)
+
+
+@inlined
 def nth_buffer(n: int, kept: int) -> np.uint64:
     """Passing over the one that is kept for the best column so far, if that is not -1."""
     return unsigned(n) + unsigned(unsigned(n) >= unsigned(kept))
@@ -86,7 +92,7 @@ def label(criterion: Criterion, row: int) -> Any:
 
 @dispatched
 def summarise(criterion: Criterion, work: Workspace, node: Node, sums: np.ndarray) -> Any:
-    """Fill `work.sums.stats`, `work.total` and the node's `sums`.
+    """Fill `work.total` and the node's `sums`; and here or in `open_node`, `work.sums.stats`.
 
     Returns the node's draws and the scale of its scores, which is zero if it is pure.
     """

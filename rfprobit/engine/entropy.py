@@ -1,45 +1,59 @@
-"""A close ceiling on the penalised likelihood of two children, which is quick on lanes.
+"""The criterion of a classification tree that lowers the entropy."""
 
-It is an entropy, with imaginary rows that do nearly what the penalty does.
-"""
-
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from . import lanes
+from . import classes
+from .classes import State, move
+from .criterion import Keys, Layout, Trial
 from .jit import inlined
-from .likelihood import Likelihood
+from .sweep import best_of_sweep, empty_left
+from .workspace import Workspace
 
-_ROUNDING = 4e-6  # for each row, as single floats are used
-_TINY = 1e-20
+
+class Entropy(NamedTuple):
+    """The state is the left weight, and each side's sum of w log w over the classes."""
+
+    y: np.ndarray  # uint16
+    weights: np.ndarray
+    factors: np.ndarray
+    table: np.ndarray  # w log w at whole numbers
+
+    label, summarise, response = classes.METHODS  # type: ignore[misc]
+
+    def layout(self) -> Layout:
+        return classes.layout(len(self.y), len(self.factors))
+
+    def score_cuts(self, work: Workspace, keys: Keys, trial: Trial) -> tuple[float, int]:
+        return best_of_sweep(self, work, keys, trial)
+
+    def empty_left(self, work: Workspace) -> State:
+        terms = 0.0
+        for k in range(len(self.factors)):
+            terms += _w_log_w(self.table, work.scratch.totals[k])
+            work.scratch.left[k] = 0.0
+        return 0.0, 0.0, terms
+
+    def move_left(self, work: Workspace, state: State, stat: complex) -> State:
+        (left, right), w, table = move(work, stat), stat.real, self.table
+        return (
+            state[0] + w,
+            state[1] + (_w_log_w(table, left + w) - _w_log_w(table, left)),
+            state[2] + (_w_log_w(table, right - w) - _w_log_w(table, right)),
+        )
+
+    def sweep_score(self, work: Workspace, state: State) -> float:
+        right = work.total[0].real - state[0]
+        return state[1] + state[2] - _w_log_w(self.table, state[0]) - _w_log_w(self.table, right)
+
+    def unsplit_score(self, work: Workspace) -> float:
+        return empty_left(self, work)[2] - _w_log_w(self.table, work.total[0].real)
 
 
 @inlined
-def likelihood_ceilings(
-    likelihood: Likelihood, left: tuple[Any, Any], right: tuple[Any, Any], size: float
-) -> Any:
-    """Each child is its events and its non-events. `size` is their total."""
-    size += 2 * (likelihood.bound_events + likelihood.bound_others)
-    both = _minus_entropy(likelihood, left) + _minus_entropy(likelihood, right)
-    return lanes.convert(both, np.float64) + (2 * likelihood.bound_offset + _ROUNDING * size + 1e-4)
-
-
-@inlined
-def _minus_entropy(likelihood: Likelihood, child: tuple[Any, Any]) -> Any:
-    events = max(lanes.convert(child[0], np.float32), 0) + likelihood.bound_events
-    others = max(lanes.convert(child[1], np.float32), 0) + likelihood.bound_others
-    share = 1 / (events + others)
-    return lanes.times_plus(events, _log(events * share), others * _log(others * share))
-
-
-@inlined
-def _log(value: Any) -> Any:
-    """Within 3e-7, without a call: the exponent, and a polynomial from 0.707 to 1.414."""
-    bits = lanes.reinterpret(value, np.int32)
-    exponent = bits - 0x3F3504F3 >> 23
-    t = lanes.reinterpret(bits - (exponent << 23), np.float32) - 1
-    series = lanes.times_plus(t, 0.1182697, -0.1890124)
-    for term in (0.2060456, -0.2488142, 0.3330331, -0.5000196, 1.0000032):
-        series = lanes.times_plus(series, t, term)
-    return lanes.times_plus(series, t, lanes.convert(exponent, np.float32) * 0.6931472)
+def _w_log_w(table: np.ndarray, weight: float) -> float:
+    whole = int(weight)
+    if whole == weight and 0 <= whole < len(table):
+        return table[whole]
+    return weight * np.log(weight) if weight > 0 else 0.0

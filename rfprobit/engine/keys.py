@@ -4,11 +4,11 @@ import numpy as np
 
 from . import lanes
 from .coding import Coded
-from .criterion import NO_KEY, Keys, Node
+from .criterion import NO_KEY, Keys, Node, counts_of
 from .intrinsics import no_unrolling, signed, unsigned
 from .jit import inlined
 from .running import sum_up_to_cuts
-from .workspace import COUNT, Workspace
+from .workspace import Workspace
 
 
 @inlined
@@ -45,13 +45,13 @@ def replace_key(keys: np.ndarray, n_rows: int, old: int, new: int) -> int:
 
 @inlined
 def admissible_cuts(
-    work: Workspace, keys: Keys, tags: np.ndarray, minleaf: int, cut_keys: np.ndarray
+    work: Workspace, keys: Keys, node: Node, minleaf: int, cut_keys: np.ndarray
 ) -> tuple[int, int]:
     """The first cut with `minleaf` draws on its left, and the first without them on its right."""
     draws = lanes.of(np.uint32(0))
     for start in range(0, keys.n_rows, lanes.WIDTH):
         no_unrolling()
-        counts = lanes.where(lanes.inside(start, keys.n_rows), lanes.load(tags, start) & COUNT, 0)
+        counts = counts_of(node, start)
         lanes.store(work.draws.stats, start, counts)
         draws += counts
     first = last = lanes.of(np.uint32(keys.high))

@@ -80,7 +80,7 @@ def _bounding_rows(law: Link, l2: float, l1: float, center: float) -> tuple[floa
     return float(size * share + 1e-9), float(size * (1 - share) + 1e-9), float(size * entropy)
 
 
-@lru_cache(maxsize=48)
+@lru_cache(maxsize=32)
 def small_node_table(key: tuple[str, float, str, float], size: int, part: int) -> np.ndarray:
     """The INDEX or the VALUE of the optimum at [n1, n0], for counts below `size`."""
     counts = np.indices((size, size), np.float64).reshape(2, -1)[::-1].T.copy()

@@ -24,7 +24,6 @@ from .walk import IN_BAG, Walkers, descend, list_out_of_bag, usual_depth, walker
 from .workspace import ROWS, Workspace
 
 _N_GUMBELS = 4096
-_LEAST_GUMBEL = -3.0
 _UNITS = 2.0**30  # in the sum over all rows of the slopes' sizes, or of the curvatures
 _LEVEL_COST = 0.7  # of each level past the second, as more ways to cut them find more by chance
 _LEVEL_PRIOR = 2.0  # in penalties: how far a rare level's step is shrunk when levels are ordered
@@ -33,8 +32,7 @@ _LEVEL_PRIOR = 2.0  # in penalties: how far a rare level's step is shrunk when l
 @cache
 def _gumbels() -> np.ndarray:
     """The cut with the best score plus such a draw is a draw in proportion to exp(score)."""
-    draws = np.random.Generator(np.random.PCG64(0)).gumbel(size=2 * _N_GUMBELS)
-    return draws.clip(min=_LEAST_GUMBEL) - _LEAST_GUMBEL
+    return np.random.Generator(np.random.PCG64(0)).gumbel(size=2 * _N_GUMBELS)
 
 
 class Steps(NamedTuple):
@@ -152,10 +150,9 @@ class Newton(NamedTuple):
     def score_cuts(self, work: Workspace, keys: Keys, trial: Trial) -> tuple[float, int]:
         column, noise = trial.column, self.steps.noise
         if keys.n_rows == 0:
-            histograms = self.inherited.histograms[self.inherited.place[0]]
-            n_cuts = accumulate(
-                histograms[self.inherited.starts[column] :], keys, work.sums.running, trial.cut_keys
-            )
+            place, start = self.inherited.place[0], self.inherited.starts[column]
+            histogram = self.inherited.histograms[place, start:]
+            n_cuts = accumulate(histogram, keys, work.sums.running, trial.cut_keys)
         else:
             n_cuts = sum_up_to_cuts(work, keys, work.sums, trial.cut_keys)
         best, n_allowed = _score_cuts(self.steps, work, n_cuts, trial)

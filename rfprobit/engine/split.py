@@ -145,7 +145,7 @@ def _score(
         keys = Keys(keys.of_rows, n_rows, 0, order_levels(criterion, work, keys, scores) - 1)
     first, last = keys.low, keys.high
     if minleaf > 1:
-        first, last = admissible_cuts(work, keys, node.tags, minleaf, cut_keys)
+        first, last = admissible_cuts(work, keys, node, minleaf, cut_keys)
     if first < last:
         trial = Trial(column, first, last, to_beat, tie, start, cut_keys, scores)
         candidate.score, candidate.n_cuts = score_cuts(criterion, work, keys, trial)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import lanes
-from .criterion import Keys, Layout, Node, Trial
+from .criterion import Keys, Layout, Node, Trial, counts_of
 from .intrinsics import no_unrolling, signed
 from .jit import inlined
 from .screen import fill_ceilings
-from .workspace import COUNT, Workspace
+from .workspace import Workspace
 
 
 class SumOfSquares(NamedTuple):
@@ -27,12 +27,10 @@ class SumOfSquares(NamedTuple):
         draws, totals = lanes.of(np.uint32(0)), lanes.of(0j)
         for start in range(0, len(node.rows), lanes.WIDTH):
             no_unrolling()
-            is_row = lanes.inside(start, len(node.rows))
-            counts = lanes.where(is_row, lanes.load(node.tags, start) & COUNT, 0)
-            weights = lanes.convert(counts, np.float64) * lanes.gather(
-                self.weights, node.rows, start
-            )
-            y = lanes.where(is_row, lanes.gather(self.y, node.rows, start) - origin, 0.0)
+            counts = counts_of(node, start)
+            weights = lanes.gather(self.weights, node.rows, start)
+            weights *= lanes.convert(counts, np.float64)
+            y = lanes.where(counts > 0, lanes.gather(self.y, node.rows, start) - origin, 0.0)
             stats = lanes.pair(weights, weights * y)
             lanes.store(work.sums.stats, start, stats)
             draws, totals, squares = draws + counts, totals + stats, squares + weights * y * y

@@ -1,4 +1,4 @@
-"""Scoring cuts for criteria whose statistics are too wide for a histogram.
+"""Scoring cuts for criteria whose statistics are too wide to add as one value.
 
 The rows are put in order and move one at a time from the right child to the left, so time and
 memory are linear in the rows however many classes or regressors there are.
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import lanes
-from .criterion import Criterion, Keys, Trial
+from .criterion import Criterion, Keys, Trial, is_wanted
 from .intrinsics import no_unrolling, signed, unsigned
 from .jit import dispatched, inlined
 from .running import fill
@@ -54,7 +54,7 @@ def best_of_sweep(
                 row -= unsigned(1)
                 state = move_left(criterion, work, state, work.sums.stats[row])
                 row = unsigned(following[row])
-            if trial.first <= key < trial.last:
+            if is_wanted(key, trial):
                 score = sweep_score(criterion, work, state)
                 trial.scores[n_cuts], trial.cut_keys[n_cuts] = score, key
                 best, n_cuts = score if score > best else best, n_cuts + unsigned(1)

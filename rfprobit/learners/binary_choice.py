@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..engine.binary import TABLE_SIZE, BinaryLikelihood, WeightedBinaryLikelihood
+from ..engine.binary import BinaryLikelihood, WeightedBinaryLikelihood, table_size
 from ..engine.criterion import Criterion
 from ..engine.likelihood import (
     INDEX,
@@ -81,9 +81,9 @@ class BinaryChoice(Index, Target):
         y, likelihood = data.y.astype(np.uint8), penalised_likelihood(*self._key)
         if data.sampling_weights is not None:
             return WeightedBinaryLikelihood(y, data.weights, likelihood)
-        return BinaryLikelihood(
-            y, likelihood, small_node_table(self._key, TABLE_SIZE, VALUE).ravel()
-        )
+        size = table_size(data.n_rows)
+        table = small_node_table(self._key, size, VALUE)
+        return BinaryLikelihood(y, likelihood, table.ravel(), size)
 
     def node_values(self, sums: np.ndarray) -> np.ndarray:
         table = small_node_table(self._key, 96, INDEX) if sums.dtype.kind == "u" else None

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from ..engine.criterion import Criterion
-from ..engine.impurity import Entropy, Gini
+from ..engine.entropy import Entropy
+from ..engine.gini import Gini
 from ..engine.outputs import Brier, Constants, DecisionCost, SharesAndVotes
 from ..engine.perturb import Score
 from ..engine.squares import SumOfSquares

@@ -181,3 +181,12 @@ def test_threads_do_not_change_a_bit(n_jobs):
     assert one.tuning.equals(many.tuning)
     assert one.importance().equals(many.importance())
     assert one.predict(new[7:8]).equals(many.predict(new)[7:8])
+
+
+@pytest.mark.parametrize("n_columns", [3, 70])
+def test_a_row_is_predicted_alike_among_any_number_of_others(n_columns):
+    x = np.random.default_rng(0).normal(size=(600, n_columns))
+    res = RFProbit(x[:, 0] > x[:, 1], x).fit(n_trees=77, **FIXED)
+    together = res.predict(x).to_numpy()
+    for size in (1, 2, 3, 31, 32, 33, 64, 65, 257):
+        assert np.array_equal(res.predict(x[:size]), together[:size])

@@ -28,6 +28,8 @@ def read_keys(coded: Coded, column: int, node: Node, keys: np.ndarray) -> tuple[
         codes = lanes.where(lanes.inside(start, len(node.rows)), codes, first)
         lanes.store(keys, start, codes)
         low, high = min(low, codes), max(high, codes)
+    if mask == 1:
+        return signed(lanes.as_word(low == 0) == 0), signed(lanes.as_word(high > 0) > 0)
     return signed(lanes.least(low)), signed(lanes.most(high))
 
 

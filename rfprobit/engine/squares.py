@@ -16,7 +16,7 @@ class SumOfSquares(NamedTuple):
     """A statistic is the weight plus 1j times the weighted outcome. The one sum is the mean."""
 
     y: np.ndarray
-    weights: np.ndarray
+    weights: np.ndarray  # or none
 
     def layout(self) -> Layout:
         return Layout(np.complex128, np.float64, 1, np.empty(2))  # the node's range of outcomes
@@ -28,8 +28,9 @@ class SumOfSquares(NamedTuple):
         for start in range(0, len(node.rows), lanes.WIDTH):
             no_unrolling()
             counts = counts_of(node, start)
-            weights = lanes.gather(self.weights, node.rows, start)
-            weights *= lanes.convert(counts, np.float64)
+            weights = lanes.convert(counts, np.float64)
+            if len(self.weights):
+                weights *= lanes.gather(self.weights, node.rows, start)
             y = lanes.where(counts > 0, lanes.gather(self.y, node.rows, start) - origin, 0.0)
             stats = lanes.pair(weights, weights * y)
             lanes.store(work.sums.stats, start, stats)

@@ -51,8 +51,7 @@ class Classification(Target):
 
     def criterion(self, data: Data) -> Criterion:
         y = data.y.astype(np.uint16)
-        factors = self.reweighting * self._stakes
-        weights = np.empty(0) if data.sampling_weights is None else data.weights
+        factors, weights = self.reweighting * self._stakes, data.weights_if_any
         if self.impurity == "entropy":
             whole = np.arange(data.n_rows + 1.0)
             return Entropy(y, weights, factors, xlogy(whole, whole))

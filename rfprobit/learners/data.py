@@ -34,6 +34,10 @@ class Data:
     def weights(self) -> np.ndarray:
         return np.ones(self.n_rows) if self.sampling_weights is None else self.sampling_weights
 
+    @property
+    def weights_if_any(self) -> np.ndarray:
+        return np.empty(0) if self.sampling_weights is None else self.sampling_weights
+
     @cached_property
     def n_units(self) -> int:
         """The number of independent units: clusters, or else rows."""

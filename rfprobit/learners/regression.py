@@ -28,7 +28,7 @@ class Regression(Target):
     def criterion(self, data: Data) -> Criterion:
         if self.n_regressors:
             return LeafRegression(data.y, data.weights, data.x[self.n_splitting :], self.constant)
-        return SumOfSquares(data.y, data.weights)
+        return SumOfSquares(data.y, data.weights_if_any)
 
     def predictor(self, values: np.ndarray, x: np.ndarray) -> Any:
         return Lines(values, x, self.n_splitting) if self.n_regressors else Constants(values)

@@ -134,6 +134,12 @@ def test_effects_by_subgroup_with_their_intervals(forest):
     assert words(ax.texts) == ["not identified"] * effects.params.isna().sum() != []
 
 
+def test_partial_dependence_says_when_points_are_missing(forest):
+    (ax,) = forest.plot_partial_dependence("age", [40, 45, 200]).axes
+    assert ax.get_title("right") == "1 point not identified"
+    assert forest.plot_partial_dependence("age", [40, 45]).axes[0].get_title("right") == ""
+
+
 def test_partial_dependence_with_its_band(forest):
     (ax,) = forest.plot_partial_dependence("age", grid=[50, 35, 40]).axes
     table = forest.partial_dependence("age", grid=[35, 40, 50])

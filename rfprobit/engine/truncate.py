@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .intrinsics import unsigned
-from .jit import kernel
+from .intrinsics import no_unrolling, unsigned
+from .jit import inlined, kernel
 from .outputs import loss_at, output
 from .trees import Trees
 from .walk import IN_BAG
@@ -65,43 +65,47 @@ def add_truncated_losses(
     start: int,
     weights: np.ndarray,
     n_wanted: float,
-    moments: np.ndarray,
+    found: np.ndarray,
     totals: np.ndarray,
 ) -> float:
     """Add to `totals[limit, variant]` the loss that a forest `n_wanted` times as large would have.
 
     The predictor gives `n_outputs` numbers for each variant. A mean of few trees is noisy, which
     would count against deep ones, so the loss that their variance adds is taken off. Returns the
-    weight of the rows that had the two trees which that needs.
+    weight of the rows that had the two trees which that needs. `found` is scratch space.
     """
-    n_limits, width = stops.shape[1], moments.shape[2]
-    sums, squares, origin = moments[0], moments[1], moments[2, 0]
     weight = 0.0
     for i in range(leaves.shape[1]):
         row, n_trees = unsigned(start + i), 0
-        for k in range(width):  # measured from a root, a distant outcome keeps its variance
-            origin[k] = output(predictor, 0, row, k)
-        for s in range(n_limits):
-            for k in range(width):
-                sums[s, k] = squares[s, k] = 0.0
         for tree in range(len(leaves)):
-            if leaves[tree, i] != IN_BAG:
-                n_trees += 1
-                for s in range(n_limits):
-                    node = stops[np.uint32(leaves[tree, i]), s]
-                    for k in range(width):
-                        value = output(predictor, node, row, k) - origin[k]
-                        sums[s, k] += value
-                        squares[s, k] += value * value
+            found[0, unsigned(n_trees)] = leaves[tree, i]
+            n_trees += leaves[tree, i] != IN_BAG
         if n_trees < 2:
             continue
         weight += weights[row]
-        share, excess = 1 / n_trees, (1 - 1 / n_wanted) / (n_trees - 1) / 2
-        for s in range(n_limits):
+        excess, nodes = (1 - 1 / n_wanted) / (n_trees - 1) / 2, found[1, :n_trees]
+        for s in range(stops.shape[1]):
+            for tree in range(n_trees):
+                no_unrolling()
+                nodes[tree] = stops[found[0, tree], s]
             for variant in range(totals.shape[1]):
                 for k in range(n_outputs):
-                    mean = sums[s, variant * n_outputs + k] * share
-                    variance = squares[s, variant * n_outputs + k] * share - mean * mean
-                    value, curvature = loss_at(loss, origin[variant * n_outputs + k] + mean, row, k)
+                    mean, variance = _moments(predictor, nodes, row, variant * n_outputs + k)
+                    value, curvature = loss_at(loss, mean, row, k)
                     totals[s, variant] += weights[row] * (value - excess * curvature * variance)
     return weight
+
+
+@inlined
+def _moments(predictor: Any, nodes: np.ndarray, row: int, k: int) -> tuple[float, float]:
+    """The mean of the nodes' k-th outputs, and their variance."""
+    origin = output(
+        predictor, 0, row, k
+    )  # measured from a root, a distant outcome keeps its digits
+    total = squares = 0.0
+    for node in nodes:
+        no_unrolling()
+        value = output(predictor, node, row, k) - origin
+        total, squares = total + value, squares + value * value
+    share = 1 / len(nodes)
+    return origin + total * share, squares * share - (total * share) ** 2

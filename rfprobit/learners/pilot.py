@@ -111,10 +111,10 @@ def _losses(
     predictor = score.predictor(values.reshape(len(values), -1), data.x)
 
     def total(rows: slice) -> tuple[np.ndarray, float]:
-        moments = np.empty((3, len(bounds), len(variants) * score.n_outputs))
+        nodes = np.empty((2, len(leaves)), np.uint32)
         totals = np.zeros((len(bounds), len(variants)))
         found = np.ascontiguousarray(leaves[:, rows])
-        arguments = (stops, found, rows.start, weights, n_wanted, moments, totals)
+        arguments = (stops, found, rows.start, weights, n_wanted, nodes, totals)
         return totals, add_truncated_losses(predictor, score.n_outputs, score.loss, *arguments)
 
     tasks = spans(data.n_rows, 2 * min(data.n_rows // _SPAN_ROWS, 32))

@@ -1,11 +1,11 @@
 """Columns as ranks, which is all that growing a tree needs of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from .jit import kernel
 from .ranking import rank
 from .threads import in_order, spans, threads_worth
 
@@ -29,41 +29,35 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray, max_bins: int | None, n_jo
     """Code `x`, which has a column in each row. `n_levels` is 0 for columns that are ordered."""
     n_columns, n_rows = x.shape
     max_codes = min(max_bins or n_rows, n_rows)
-    codes, nominal = np.empty(x.shape, np.uint32), n_levels > 0
     n_codes, has_missing = np.empty(n_columns, np.int64), np.empty(n_columns, bool)
-    cuts = np.zeros((n_columns, max_codes))  # pages that a column leaves untouched take no memory
+    cuts = np.zeros((n_columns, max_codes))  # pages that are left untouched take no memory
 
-    def code(span: slice) -> None:
-        rank(x[span], codes[span], cuts[span], n_codes[span])
+    def code(span: slice) -> Iterable[tuple[np.ndarray, int]]:
+        codes = np.empty(x[span].shape, np.uint32)
+        rank(x[span], codes, cuts[span], n_codes[span])
+        for j in np.flatnonzero(n_levels[span]) + span.start:
+            codes[j - span.start], n_codes[j] = np.fmin(x[j], n_levels[j]), n_levels[j]
         has_missing[span] = np.isnan(x[span].max(axis=1))
-        for j in np.flatnonzero(nominal[span]) + span.start:
-            codes[j], n_codes[j] = np.fmin(x[j], n_levels[j]), n_levels[j]
+        n_codes[span] += has_missing[span]
+        return zip(codes, n_codes[span].tolist(), strict=True)
 
     tasks = spans(n_columns, max(n_jobs, x.size // 100_000))
-    list(in_order(code, tasks, threads_worth(n_jobs, 10 * x.size)))
-    n_codes += has_missing
-    fields = _fields(n_codes)
-    words = np.zeros((fields[:, 0].max(initial=0) + 1, n_rows), np.uint32)
-    _pack(codes, fields, words)
-    return Coded(words, fields, n_codes, nominal, has_missing, cuts)
+    columns = chain.from_iterable(in_order(code, tasks, threads_worth(n_jobs, 10 * x.size)))
+    return Coded(*_pack(columns, x.shape), n_codes, n_levels > 0, has_missing, cuts)
 
 
-def _fields(n_codes: np.ndarray) -> np.ndarray:
-    fields, word, used = [], 0, 0
-    for size in n_codes.tolist():
-        if used + (n_bits := max(size - 1, 1).bit_length()) > 32:
+def _pack(
+    columns: Iterable[tuple[np.ndarray, int]], shape: tuple[int, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The words and the fields, from each column's codes and their number."""
+    words, fields, word, used = np.zeros(shape, np.uint32), [], 0, 0
+    for codes, n_codes in columns:
+        if used + (n_bits := max(n_codes - 1, 1).bit_length()) > 32:
             word, used = word + 1, 0
+        words[word] |= codes << used
         fields.append((word, used, 2**n_bits - 1))
         used += n_bits
-    return np.array(fields, np.uint32).reshape(-1, 3)
-
-
-@kernel
-def _pack(codes: np.ndarray, fields: np.ndarray, words: np.ndarray) -> None:
-    for j in range(len(codes)):
-        word, shift = words[fields[j, 0]], fields[j, 1]
-        for row in range(len(word)):
-            word[row] |= codes[j, row] << shift
+    return words[: word + 1], np.array(fields, np.uint32).reshape(-1, 3)
 
 
 def codes_of(coded: Coded, column: int) -> np.ndarray:

@@ -46,15 +46,10 @@ def summed_outputs(
 
     def add(span: slice) -> None:
         # A row's values lie together, unless they are too many for a walk to meet them again.
-        part, own_sums = (
-            np.asarray(x[:, span], order="F" if len(x) <= FEW_COLUMNS else "C"),
-            sums[span],
-        )
-        room = prediction_room(len(own_sums), is_complete(part))
+        part = np.asarray(x[:, span], order="F" if len(x) <= FEW_COLUMNS else "C")
+        rest = part, sums[span], *prediction_room(part.shape[1], is_complete(part))
         for batch in batches:
-            add_predictions(
-                tuple(batch.trees), predictor(batch.values, part), part, own_sums, *room
-            )
+            add_predictions(tuple(batch.trees), predictor(batch.values, part), *rest)
 
     n_threads = threads_worth(n_jobs, WALK_NANOSECONDS * n_trees * n_rows)
     n_rounds = -(-n_rows // (n_threads * _MAX_SPAN_ROWS))

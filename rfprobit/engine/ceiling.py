@@ -12,7 +12,6 @@ from .jit import inlined
 from .likelihood import Likelihood
 
 _ROUNDING = 4e-6  # for each row, as single floats are used
-_TINY = 1e-20
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Columns as ranks, which is all that growing a tree needs of them."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,22 +28,27 @@ class Coded(NamedTuple):
 def code_columns(x: np.ndarray, n_levels: np.ndarray, max_bins: int | None, n_jobs: int) -> Coded:
     """Code `x`, which has a column in each row. `n_levels` is 0 for columns that are ordered."""
     n_columns, n_rows = x.shape
-    max_codes = min(max_bins or n_rows, n_rows)
+    max_codes, nominal = min(max_bins or n_rows, n_rows), n_levels > 0
     n_codes, has_missing = np.empty(n_columns, np.int64), np.empty(n_columns, bool)
     cuts = np.zeros((n_columns, max_codes))  # pages that are left untouched take no memory
 
     def code(span: slice) -> Iterable[tuple[np.ndarray, int]]:
-        codes = np.empty(x[span].shape, np.uint32)
-        rank(x[span], codes, cuts[span], n_codes[span])
-        for j in np.flatnonzero(n_levels[span]) + span.start:
-            codes[j - span.start], n_codes[j] = np.fmin(x[j], n_levels[j]), n_levels[j]
+        if nominal[span.start]:
+            n_codes[span] = n_levels[span]
+            codes = np.fmin(x[span], n_levels[span, None]).astype(np.uint32)
+        else:
+            codes = np.empty(x[span].shape, np.uint32)
+            rank(x[span], codes, cuts[span], n_codes[span])
         has_missing[span] = np.isnan(x[span].max(axis=1))
         n_codes[span] += has_missing[span]
         return zip(codes, n_codes[span].tolist(), strict=True)
 
-    tasks = spans(n_columns, max(n_jobs, x.size // 100_000))
+    # A task's columns are all nominal, or all ordered.
+    starts = {span.start for span in spans(n_columns, max(n_jobs, x.size // 100_000))}
+    starts.update((np.flatnonzero(np.diff(nominal)) + 1).tolist())
+    tasks = [slice(*ends) for ends in pairwise([*sorted(starts), n_columns])]
     columns = chain.from_iterable(in_order(code, tasks, threads_worth(n_jobs, 10 * x.size)))
-    return Coded(*_pack(columns, x.shape), n_codes, n_levels > 0, has_missing, cuts)
+    return Coded(*_pack(columns, x.shape), n_codes, nominal, has_missing, cuts)
 
 
 def _pack(

@@ -10,6 +10,10 @@ from .arguments import names_its_arguments
 from .design.outline import Outline
 from .design.rebuild import rebuild_sample
 from .errors import InputError
+from .io import targets
+from .io.archive import FilePath, read_archive
+from .io.fields import Fields, distrusting
+from .io.outlines import read_outline
 from .models.binary import BinaryChoiceModel
 from .models.boosted import BoostedProbit
 from .models.crtrees import CRTrees
@@ -17,10 +21,6 @@ from .models.forest_arguments import thread_count
 from .models.kernel import KernelProbit
 from .models.rfprobit import RFProbit
 from .models.stacked import StackedProbit
-from .report.saved import targets
-from .report.saved.archive import FilePath, read_archive
-from .report.saved.fields import Fields, distrusting
-from .report.saved.outlines import read_outline
 from .results.arrays import Arrays, ArraysWithoutRows
 from .results.base import Results
 from .results.boosted import BoostedProbitResults

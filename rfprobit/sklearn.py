@@ -24,7 +24,7 @@ except ImportError as error:
 from . import arguments
 from .engine.links import LINKS
 from .errors import InputError
-from .learners.boosting import Recipe
+from .learners.boosting.boosting import Recipe
 from .models.boosted import BoostedProbit
 from .models.crtrees import CRTrees
 from .models.rfprobit import RFProbit

@@ -19,7 +19,7 @@ from rfprobit import (
     montecarlo,
     progress,
 )
-from rfprobit.engine import grower
+from rfprobit.engine.growing import grower
 from rfprobit.models import base
 
 DATA = simulate("2a", 300, 0)[0]

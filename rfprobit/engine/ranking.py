@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .intrinsics import bit_length, choose, signed, unsigned
-from .jit import inlined, kernel
+from .compiling.intrinsics import bit_length, choose, signed, unsigned
+from .compiling.jit import inlined, kernel
 
 _SIGN, _MISSING = unsigned(2**63), unsigned(2**64 - 1)
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .intrinsics import signed, unsigned
-from .jit import inlined, kernel
+from .compiling.intrinsics import signed, unsigned
+from .compiling.jit import inlined, kernel
 
 _GOLDEN = unsigned(0x9E3779B97F4A7C15)
 

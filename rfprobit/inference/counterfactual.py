@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..engine.outputs import add_outputs
-from ..engine.perturb import changed_leaves
-from ..engine.walk import is_complete
+from ..engine.prediction.outputs import add_outputs
+from ..engine.prediction.perturb import changed_leaves
+from ..engine.prediction.walk import is_complete
 from ..learners.batches import Batch
 from ..learners.data import Data
-from ..learners.forest import Forest, mean_outputs
+from ..learners.forest.forest import Forest, mean_outputs
 from .estimands import Columns
 
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.outputs import tree_outputs
+from ..engine.prediction.outputs import tree_outputs
+from ..engine.prediction.walk import find_leaves, is_complete
 from ..engine.threads import spans
-from ..engine.walk import find_leaves, is_complete
 from ..errors import InputError
 from ..learners.batches import Batch
 from ..learners.data import Data
-from ..learners.forest import Forest
+from ..learners.forest.forest import Forest
 from .counterfactual import Changed
 from .jackknife import Resamples, Variance, jackknife, resamples, tree_cap, trees_needed
 from .plugin import Term

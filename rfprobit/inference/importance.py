@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.perturb import Changes, Score, Tested, loss_increases, one_change
+from ..engine.prediction.perturb import Changes, Score, Tested, loss_increases, one_change
+from ..engine.prediction.walk import is_complete
 from ..engine.threads import in_order
-from ..engine.walk import is_complete
 from ..learners.batches import Batch
-from ..learners.boosting import TreeSum
+from ..learners.boosting.boosting import TreeSum
 from ..learners.data import Data
-from ..learners.forest import Forest
+from ..learners.forest.forest import Forest
 from .estimands import Predictions
 
 _N_PARTS = 128

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..engine.links import LINKS, curve
 from ..learners.data import Data
-from ..learners.kernel import KernelFit
+from ..learners.kernel.kernel import KernelFit
 from .counterfactual import with_columns
 from .plugin import Term
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.regression import COLLINEAR
+from ..engine.criteria.regression import COLLINEAR
 
 
 class LeafFit(NamedTuple):

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.outputs import add_predictions, prediction_room
+from ..engine.prediction.outputs import add_predictions, prediction_room
+from ..engine.prediction.walk import FEW_COLUMNS, is_complete
 from ..engine.threads import in_order, spans, threads_worth
 from ..engine.trees import Trees
-from ..engine.walk import FEW_COLUMNS, is_complete
 
 # Work is counted in trees times rows.
 _SMALL_BATCH = 30_000  # below this, Python's overhead shows

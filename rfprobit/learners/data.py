@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..engine.prediction.walk import is_complete
 from ..engine.resample import Sampler
-from ..engine.walk import is_complete
 
 
 @dataclass(frozen=True)

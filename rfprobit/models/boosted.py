@@ -7,9 +7,9 @@ from typing import Any
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..learners.binary_choice import Index, overall_index
-from ..learners.boosting import Problem, Recipe, boost
-from ..learners.stopping import Search, validate
+from ..learners.boosting.boosting import Problem, Recipe, boost
+from ..learners.boosting.stopping import Search, validate
+from ..learners.forest.binary_choice import Index, overall_index
 from ..limits import MAX_BOOSTED_LEAVES, MAX_TREES
 from ..progress import long_call
 from ..results.boosted import BoostedProbitResults

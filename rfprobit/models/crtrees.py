@@ -12,13 +12,13 @@ from .. import arguments
 from ..arguments import names_its_arguments
 from ..design import Sample, sample_from_arrays, sample_from_formula
 from ..errors import InputError
-from ..learners import selection
-from ..learners.cart import grow_tree
-from ..learners.classification import Classification
-from ..learners.forest import code_data
-from ..learners.regression import Regression
-from ..learners.target import Target
-from ..learners.tuning import tune_and_grow
+from ..learners.cart import selection
+from ..learners.cart.cart import grow_tree
+from ..learners.forest.classification import Classification
+from ..learners.forest.forest import code_data
+from ..learners.forest.regression import Regression
+from ..learners.forest.target import Target
+from ..learners.forest.tuning import tune_and_grow
 from ..progress import long_call
 from ..results.classification_tree import ClassificationTreeResults
 from ..results.crforest import ClassificationForestResults, RegressionForestResults

@@ -6,9 +6,9 @@ from typing import Any
 
 from .. import arguments
 from ..engine.threads import usable_cores
-from ..learners.forest import allowed_columns
-from ..learners.target import Target
-from ..learners.tuning import AUTO, Search
+from ..learners.forest.forest import allowed_columns
+from ..learners.forest.target import Target
+from ..learners.forest.tuning import AUTO, Search
 from ..limits import MAX_TREES
 
 Tunable = int | Sequence[int] | str

@@ -11,9 +11,9 @@ from ..arguments import names_its_arguments
 from ..engine.links import LINKS
 from ..engine.threads import serial_blas
 from ..errors import InputError
-from ..learners.binary_choice import Index
-from ..learners.kernel import KernelProblem
-from ..learners.kernel_tuning import learn_relevance, tune_kernel
+from ..learners.forest.binary_choice import Index
+from ..learners.kernel.kernel import KernelProblem
+from ..learners.kernel.tuning import learn_relevance, tune_kernel
 from ..progress import long_call
 from ..results.kernel import KernelProbitResults
 from ..results.readings import Choices

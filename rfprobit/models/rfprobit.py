@@ -8,10 +8,10 @@ from typing import Any
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..engine.likelihood import MIN_PENALTY
-from ..learners.binary_choice import BinaryChoice, auto_target
+from ..engine.criteria.likelihood import MIN_PENALTY
 from ..learners.data import Data
-from ..learners.tuning import tune_and_grow
+from ..learners.forest.binary_choice import BinaryChoice, auto_target
+from ..learners.forest.tuning import tune_and_grow
 from ..progress import long_call
 from ..results.readings import Choices
 from ..results.rfprobit import RFProbitResults

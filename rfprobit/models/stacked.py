@@ -4,8 +4,8 @@ import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..learners.binary_choice import Index
-from ..learners.stacking import LEARNERS, fit_stack
+from ..learners.forest.binary_choice import Index
+from ..learners.stack.stacking import LEARNERS, fit_stack
 from ..progress import long_call
 from ..results.readings import Choices
 from ..results.stacked import StackedProbitResults

@@ -9,11 +9,11 @@ import pandas as pd
 
 from ..arguments import names_its_arguments
 from ..design.outline import Outline
+from ..io.archive import FilePath, write_archive
+from ..io.fields import Fields, Record, trying_out
+from ..io.outlines import write_outline
+from ..io.targets import write_target
 from ..progress import long_call, setting
-from ..report.saved.archive import FilePath, write_archive
-from ..report.saved.fields import Fields, Record, trying_out
-from ..report.saved.outlines import write_outline
-from ..report.saved.targets import write_target
 from .arrays import Arrays, ArraysWithoutRows, on_all_rows
 from .readings import Prediction, Reading
 

@@ -11,14 +11,14 @@ import pandas as pd
 from .. import arguments
 from ..arguments import names_its_arguments
 from ..inference.importance import gain_importance
-from ..learners.boosting import Problem, Recipe, TreeSum
+from ..io import boosters
+from ..io.fields import Fields, Record
+from ..io.indices import read_tree_sum, write_tree_sum
+from ..learners.boosting.boosting import Problem, Recipe, TreeSum
+from ..learners.boosting.stopping import MOST_ROUNDS, Candidate, Search, Validation, validate
 from ..learners.data import mean_over_predicted
 from ..learners.folds import Fitted, Folds
-from ..learners.stopping import MOST_ROUNDS, Candidate, Search, Validation, validate
 from ..report.nodes import nodes_frame
-from ..report.saved import boosters
-from ..report.saved.fields import Fields, Record
-from ..report.saved.indices import read_tree_sum, write_tree_sum
 from .folds import RefittedResults
 from .readings import Choices
 

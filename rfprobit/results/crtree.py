@@ -8,15 +8,15 @@ import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..engine.walk import find_leaves
-from ..learners.forest import single_tree
-from ..learners.selection import Assessment
+from ..engine.prediction.walk import find_leaves
+from ..io.cuts import Cuts
+from ..io.fields import Fields, Record
+from ..io.honest_trees import read_honest_tree, write_honest_tree
+from ..learners.cart.selection import Assessment
+from ..learners.forest.forest import single_tree
 from ..report.nodes import breadth_first, nodes_frame
 from ..report.numbers import number
 from ..report.rules import Condition, OrMissing, Range, Rule, Wording, node_rules
-from ..report.saved.cuts import Cuts
-from ..report.saved.fields import Fields, Record
-from ..report.saved.honest_trees import read_honest_tree, write_honest_tree
 from ..report.stata import stata_code
 from .arrays import on_all_rows
 from .base import Results

@@ -7,8 +7,8 @@ from scipy.special import xlogy
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..io.fields import Fields, Record
 from ..learners.data import mean_over_predicted
-from ..report.saved.fields import Fields, Record
 from .out_of_sample import OutOfSampleResults
 from .readings import Discrete
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..engine.perturb import Score
+from ..engine.prediction.perturb import Score
 from ..inference import importance as importances
 from ..inference.counterfactual import ForestPredictions, enough_trees
 from ..inference.estimands import Cause, Estimates, Population
@@ -23,14 +23,14 @@ from ..inference.forest_errors import (
 )
 from ..inference.jackknife import METHODS
 from ..inference.plugin import plug_in
+from ..io.fields import Fields, Record
+from ..io.forests import read_forest, write_forest
 from ..learners.data import Data, mean_over_predicted
-from ..learners.forest import Forest
-from ..learners.pilot import Trial
-from ..learners.tuning import TUNABLE, best_trial, measure
+from ..learners.forest.forest import Forest
+from ..learners.forest.pilot import Trial
+from ..learners.forest.tuning import TUNABLE, best_trial, measure
 from ..progress import long_call
 from ..report.nodes import nodes_frame
-from ..report.saved.fields import Fields, Record
-from ..report.saved.forests import read_forest, write_forest
 from .arrays import on_all_rows
 from .out_of_sample import OutOfSampleResults
 from .prediction import Predicted

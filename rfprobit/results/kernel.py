@@ -8,10 +8,10 @@ import pandas as pd
 
 from ..inference.kernel_errors import Sandwich
 from ..inference.plugin import Term
-from ..learners.kernel import KernelFit
-from ..learners.kernel_tuning import KernelTrial
-from ..report.saved.fields import Fields, Record
-from ..report.saved.kernels import read_kernel, write_kernel
+from ..io.fields import Fields, Record
+from ..io.kernels import read_kernel, write_kernel
+from ..learners.kernel.kernel import KernelFit
+from ..learners.kernel.tuning import KernelTrial
 from .folds import OutOfFoldResults
 from .readings import Choices
 

@@ -13,11 +13,11 @@ from ..arguments import names_its_arguments
 from ..engine.threads import in_order
 from ..errors import InputError
 from ..inference.importance import Importance
+from ..io.estimates import read_effects, write_effects
+from ..io.fields import Fields, Record
 from ..learners.data import mean_over_predicted
 from ..progress import long_call
 from ..report.numbers import fixed, number
-from ..report.saved.estimates import read_effects, write_effects
-from ..report.saved.fields import Fields, Record
 from .plots import FitPlots
 from .with_effects import ResultsWithEffects
 

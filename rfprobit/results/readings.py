@@ -12,9 +12,9 @@ from ..design import Outcome
 from ..engine.links import LINKS
 from ..inference.accuracy import area_under_curve
 from ..inference.estimands import Response
-from ..learners.classification import Classification
 from ..learners.data import Data, mean_over_predicted
-from ..learners.regression import Regression
+from ..learners.forest.classification import Classification
+from ..learners.forest.regression import Regression
 
 Prediction: TypeAlias = pd.Series | pd.DataFrame
 

@@ -13,9 +13,9 @@ from ..design.outline import needs_sample
 from ..errors import InputError
 from ..inference.intervals import infer
 from ..inference.leaf_ols import LeafFit, fit_leaf
+from ..io.estimates import NodeFits, read_node_fits, write_node_fits
+from ..io.fields import Fields, Record
 from ..report.numbers import fixed, number
-from ..report.saved.estimates import NodeFits, read_node_fits, write_node_fits
-from ..report.saved.fields import Fields, Record
 from ..report.stata import Line
 from .crtree import TreeResults
 from .readings import Numbers

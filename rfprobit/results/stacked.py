@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ..arguments import names_its_arguments
+from ..io.fields import Fields, Record
+from ..io.indices import read_blend, write_blend
 from ..learners.folds import Fitted, Folds
-from ..learners.stacking import Blend, fit_stack
+from ..learners.stack.stacking import Blend, fit_stack
 from ..report.numbers import fixed
-from ..report.saved.fields import Fields, Record
-from ..report.saved.indices import read_blend, write_blend
 from .folds import RefittedResults
 from .readings import Choices
 

@@ -11,14 +11,14 @@ import pandas as pd
 from .. import arguments
 from ..arguments import names_its_arguments
 from ..design import subgroup_labels
+from ..effects.debias import Debiaser, summing_to
 from ..engine.threads import serial_blas
 from ..errors import InputError
-from ..inference.debias import Debiaser, summing_to
 from ..inference.estimands import Cause, Comparison, Estimates, Population, Predictions
+from ..io.estimates import EffectRows
 from ..learners.data import Data
 from ..progress import long_call
 from ..report.numbers import show
-from ..report.saved.estimates import EffectRows
 from .base import Results
 from .causes import Comparisons, as_typed
 from .effects import METHODS, Effects

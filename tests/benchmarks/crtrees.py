@@ -19,7 +19,7 @@ from designs import simulate
 from sklearn.ensemble import RandomForestRegressor
 
 from rfprobit import CRTrees
-from rfprobit.engine.prune import link_strengths
+from rfprobit.engine.prediction.prune import link_strengths
 
 
 def help_file_rows(auto):

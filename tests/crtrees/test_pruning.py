@@ -8,7 +8,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from rfprobit import CRTrees
-from rfprobit.engine.prune import link_strengths
+from rfprobit.engine.prediction.prune import link_strengths
 
 REFERENCE = Path(__file__).parent / "reference"
 # Ours have the prediction in their rows, so these are the transposes of those in rpart.R.

@@ -8,12 +8,12 @@ from oracles import likelihoods
 from scipy.special import xlogy
 
 from rfprobit.engine.coding import code_columns
-from rfprobit.engine.grower import Grower
-from rfprobit.engine.rules import UNLIMITED, Rules
-from rfprobit.learners.binary_choice import BinaryChoice
-from rfprobit.learners.classification import Classification
+from rfprobit.engine.growing.grower import Grower
+from rfprobit.engine.growing.rules import UNLIMITED, Rules
 from rfprobit.learners.data import Data
-from rfprobit.learners.regression import Regression
+from rfprobit.learners.forest.binary_choice import BinaryChoice
+from rfprobit.learners.forest.classification import Classification
+from rfprobit.learners.forest.regression import Regression
 
 N_ROWS = 6000
 SIZES = [2, 3, 15, 16, 17, 32, 33, 64, 65, 127, 128, 129, 161, 270, 700, 4000]

@@ -6,7 +6,8 @@ import pytest
 from designs import FORMULA, simulate
 
 from rfprobit import RFProbit
-from rfprobit.engine import grower, lanes
+from rfprobit.engine import lanes
+from rfprobit.engine.growing import grower
 
 
 @pytest.mark.parametrize("by_instruction", {False, lanes.packs_quickly()})

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from oracles import LAWS, best_index, likelihoods
 
-from rfprobit.engine.likelihood import INDEX, VALUE, penalised_likelihood, solve
+from rfprobit.engine.criteria.likelihood import INDEX, VALUE, penalised_likelihood, solve
 from rfprobit.engine.links import LINKS
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from oracles import all_splits
 
-from rfprobit.engine.walk import find_leaves
-from rfprobit.learners.cart import grow_tree
+from rfprobit.engine.prediction.walk import find_leaves
+from rfprobit.learners.cart.cart import grow_tree
 from rfprobit.learners.data import Data
-from rfprobit.learners.forest import code_data
-from rfprobit.learners.regression import Regression
+from rfprobit.learners.forest.forest import code_data
+from rfprobit.learners.forest.regression import Regression
 
 
 def grown(x, y, n_levels, minleaf=1, max_bins=None):

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info
 
 from rfprobit import CRTrees, RFProbit, montecarlo
-from rfprobit.learners.forest import _Job
+from rfprobit.learners.forest.forest import _Job
 
 STUDY = {"specs": ["1", "3"], "sizes": [150], "reps": 6, "seed": 1, "test_size": 500}
 

@@ -7,11 +7,11 @@ from oracles import LAWS
 from scipy import stats
 
 from rfprobit import StackedProbit, montecarlo
-from rfprobit.engine.interpolate import Lookup
 from rfprobit.engine.links import LINKS
+from rfprobit.engine.prediction.interpolate import Lookup
+from rfprobit.learners.additive.smooth import fit_smooth
 from rfprobit.learners.data import Data
-from rfprobit.learners.smooth import fit_smooth
-from rfprobit.learners.weighing import Indices
+from rfprobit.learners.stack.weighing import Indices
 
 
 @pytest.fixture(scope="module")

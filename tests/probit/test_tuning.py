@@ -6,7 +6,7 @@ from scipy import stats
 
 from rfprobit import RFProbit
 from rfprobit.engine.coding import code_columns
-from rfprobit.learners import pilot
+from rfprobit.learners.forest import pilot
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from rfprobit import BoostedProbit, CRTrees, KernelProbit, RFProbit, StackedProbit
-from rfprobit.learners.boosting import Problem, Recipe, boost
-from rfprobit.learners.smooth import Splines, fit_smooth
-from rfprobit.learners.stacking import Blend
+from rfprobit.learners.additive.smooth import Splines, fit_smooth
+from rfprobit.learners.boosting.boosting import Problem, Recipe, boost
+from rfprobit.learners.stack.stacking import Blend
 
 N_ROWS = 163  # a prime, which no other length in a file is likely to equal
 TERMS = "age + np.log(income) + region + grade + joined + center(age):standardize(income)"

@@ -9,8 +9,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ..intrinsics import count_ones
-from ..jit import inlined
+from ..compiling.intrinsics import count_ones
+from ..compiling.jit import inlined
 from .kind import ADD, GREATER, INT32, INT64, LESSER, WIDTH, Operation, by_parts, shuffle
 
 

@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 
-from ..jit import inlined
+from ..compiling.jit import inlined
 from .kind import (
     ADD,
     GREATER,

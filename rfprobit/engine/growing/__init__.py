@@ -1,0 +1,1 @@
+"""The one grower, and what it asks of a criterion."""

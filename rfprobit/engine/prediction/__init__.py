@@ -1,0 +1,1 @@
+"""What is computed from grown trees: leaves, predictions, losses and pruning."""

@@ -1,0 +1,1 @@
+"""Splines in single columns and in pairs, shrunk by empirical Bayes."""

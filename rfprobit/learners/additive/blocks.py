@@ -1,0 +1,131 @@
+"""An index that is linear in blocks of features, each shrunk as far as the data say.
+
+A block's coefficients are normal, with a variance from a grid that includes zero. Each block in
+turn gets its posterior mean given the others, and blocks of one kind share a prior on the grid,
+which is learnt from them all: the variational empirical Bayes of Kim, Wang, Carbonetto and
+Stephens (2024), on the likelihood's quadratic approximation.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...engine.links import LINKS, curve
+from ..data import Data
+from ..folds import constant_index, evidence_share, index_variance
+
+_LEAST_CURVATURE = 0.1  # of the mean: a row that is fitted far out must not make steps overshoot
+
+
+class Block:
+    def __init__(self, features: np.ndarray, shapes: Sequence[np.ndarray], kind: str) -> None:
+        """Each of `shapes` gives the coefficients' relative variances."""
+        self.features, self.kind, self.params = features, kind, np.zeros(features.shape[1])
+        squares = np.einsum("ik,ik->k", features, features) / len(features)
+        self._roots = np.array([np.sqrt(shape / (shape @ squares + 1e-12)) for shape in shapes])
+        self.is_weighed = False
+
+    def weigh(self, curvature: np.ndarray) -> None:
+        scaled = self.features * np.sqrt(curvature)[:, None]
+        self._gram, roots, self.is_weighed = scaled.T @ scaled, self._roots[:, :, None], True
+        sizes, directions = np.linalg.eigh(roots * self._gram * roots.transpose(0, 2, 1))
+        self._sizes, self._directions = sizes.clip(min=0), roots * directions
+
+    def posteriors(self, slope: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log Bayes factor and the posterior mean, under each shape and variance."""
+        score = (slope @ self.features + self._gram @ self.params) @ self._directions
+        log_factors, shrunk = log_bayes_factors(score[:, None], self._sizes[:, None], grid[:, None])
+        means = shrunk @ self._directions.transpose(0, 2, 1)
+        return log_factors.sum(axis=2).ravel(), means.reshape(-1, len(self.params))
+
+
+def log_bayes_factors(
+    score: np.ndarray, information: np.ndarray, variance: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Those of a normal coefficient against one of zero, and its posterior mean."""
+    mean = score * (variance / (1 + variance * information))
+    return (mean * score - np.log1p(variance * information)) / 2, mean
+
+
+class BlockFit:
+    def __init__(
+        self, data: Data, link: str, grid: np.ndarray, start: np.ndarray | None = None
+    ) -> None:
+        """`grid` is of variances on the probit's scale. `start` is a guess at the index."""
+        self._y, self._link = data.y, LINKS[link]
+        self._weights, self.grid = data.weights * evidence_share(data), grid * index_variance(link)
+        self.constant = constant_index(data.y, data.weights, link)
+        self.index = np.full(data.n_rows, self.constant)
+        self._far = 1.5 * index_variance(link) ** 0.5
+        self.blocks: list[Block] = []
+        self.left_out: dict[str, np.ndarray] = {}  # by kind, the log factors of blocks not added
+        self._log_priors: dict[str, np.ndarray] = {}
+        self.approximate_at(self.index if start is None else start, refresh=True)
+
+    def approximate_at(self, index: np.ndarray, refresh: bool) -> None:
+        """Expand the likelihood there. The curvature costs most, so it may stay as it was."""
+        at = curve(self._link, index)
+        if refresh:
+            information = at.slope * at.gain
+            self.curvature = self._weights * information.clip(_LEAST_CURVATURE * information.mean())
+            for block in self.blocks:
+                block.is_weighed = False
+        self.slope = self._weights * at.gain * (self._y - at.mean)
+        self.slope += self.curvature * (index - self.index)
+
+    def sweep(self, refresh: bool = False) -> None:
+        evidence, before = defaultdict(list), self.index.copy()
+        for block in self.blocks:
+            if not block.is_weighed:
+                block.weigh(self.curvature)
+            log_factors, means = block.posteriors(self.slope, self.grid)
+            evidence[block.kind].append(log_factors)
+            step = (
+                _shares(log_factors + self._log_priors.get(block.kind, 0.0)) @ means - block.params
+            )
+            block.params += self._move(block.features @ step) * step
+        shift = self.slope.sum() / (self.curvature.sum() + 1)
+        self.constant += self._move(np.full(len(self.index), shift)) * shift
+        for kind, found in evidence.items():
+            self._log_priors[kind] = _learn_prior(np.vstack([*found, *self.left_out.get(kind, ())]))
+        # Where the index has moved far, the old curvature could send the next step astray.
+        self.approximate_at(self.index, refresh or np.std(self.index - before) > 0.25)
+
+    def _move(self, change: np.ndarray) -> float:
+        """Move the index by some share of `change`, which is returned."""
+        far, share = np.flatnonzero(abs(change) > self._far), 1.0
+        if len(far):  # the approximation may promise outlying rows a gain that they cannot have
+            y, weights, index, moves = (
+                self._y[far],
+                self._weights[far],
+                self.index[far],
+                change[far],
+            )
+            before, size = weights @ self._link.losses(index, y), self.curvature @ change**2 + 1
+            while share * abs(moves).max() > self._far:
+                step = share * moves
+                promised = step @ (self.slope[far] - self.curvature[far] * step / 2)
+                gained = before - weights @ self._link.losses(index + step, y)
+                if promised - gained < share * size / 4:
+                    break
+                share /= 2
+        self.index += share * change
+        self.slope -= share * self.curvature * change
+        if len(far):
+            self.approximate_at(self.index, refresh=False)
+        return share
+
+
+def _shares(logs: np.ndarray) -> np.ndarray:
+    odds = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def _learn_prior(log_factors: np.ndarray) -> np.ndarray:
+    """By EM, with one imagined block spread over the grid, and one more that is zero."""
+    factors, size = _shares(log_factors), log_factors.shape[1]
+    prior, imagined = np.ones(size), 1 / size + (np.arange(size) == 0)
+    for _ in range(25):
+        prior = imagined + prior * (1 / (factors @ prior) @ factors)
+    return np.log(prior)

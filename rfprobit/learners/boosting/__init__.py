@@ -1,0 +1,1 @@
+"""Sums of trees, by boosting and by backfitting."""

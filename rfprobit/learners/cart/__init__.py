@@ -1,0 +1,1 @@
+"""One pruned tree, and the choice of its size."""

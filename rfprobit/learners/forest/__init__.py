@@ -1,0 +1,1 @@
+"""Random forests, their targets and their tuning."""

@@ -1,0 +1,152 @@
+"""The binary choice model as a forest's target: trees predict its index."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ...engine.criteria.binary import BinaryLikelihood, WeightedBinaryLikelihood, table_size
+from ...engine.criteria.likelihood import (
+    INDEX,
+    VALUE,
+    link_pieces,
+    penalised_likelihood,
+    small_node_table,
+    solve,
+)
+from ...engine.growing.criterion import Criterion
+from ...engine.links import LINKS
+from ...engine.prediction.outputs import (
+    AsItIs,
+    Constants,
+    DecisionCost,
+    LogLoss,
+    NodeLosses,
+    fill_node_losses,
+)
+from ...engine.prediction.perturb import Score
+from ..data import Data
+from .target import Target
+
+_USUAL_PENALTY = {"probit": 0.25, "logit": 0.1, "cloglog": 0.2}  # alike on each link's own scale
+_PENALTY_REACH = 128
+UNBALANCED_SHARE = 1 / 3
+
+
+def overall_index(data: Data, link: str) -> float:
+    """The index of the events' share if an outcome is scarce, and otherwise the paper's zero."""
+    share = np.average(data.y, weights=data.weights)
+    if min(share, 1 - share) >= UNBALANCED_SHARE:
+        return 0.0
+    # Rounded, so that similar samples share their tables of small nodes.
+    return round(float(LINKS[link].quantile(share)), 1)
+
+
+@dataclass(frozen=True)
+class Index:
+    """What an index says of the outcome, however it was estimated."""
+
+    link: str
+
+    def losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return LINKS[self.link].losses(outputs[:, 0], y)
+
+    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
+        """Of the non-event and of the event."""
+        link, index = LINKS[self.link], outputs[:, 0]
+        return np.column_stack([np.exp(link.log_sf(index)), link.cdf(index)])
+
+    def probability(self, outputs: np.ndarray) -> np.ndarray:
+        return LINKS[self.link].cdf(outputs[:, 0])
+
+    def decide(self, outputs: np.ndarray) -> np.ndarray:
+        """1 where the event is more likely than not."""
+        return (outputs[:, 0] > LINKS[self.link].quantile(np.array(0.5))).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class BinaryChoice(Index, Target):
+    penalty: float
+    penalty_type: str
+    penalty_center: float
+    shift: float = 0.0  # added to every node's index
+    penalty_range: tuple[float, float] | None = None  # within which tuning may move it
+    tune_shift: bool = False
+
+    keeps_sums = True
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"penalty": self.penalty}
+
+    @property
+    def _key(self) -> tuple[str, float, str, float]:
+        return self.link, self.penalty, self.penalty_type, self.penalty_center
+
+    def criterion(self, data: Data) -> Criterion:
+        y, likelihood = data.y.astype(np.uint8), penalised_likelihood(*self._key)
+        if data.sampling_weights is not None:
+            return WeightedBinaryLikelihood(y, data.weights, likelihood)
+        size = table_size(data.n_rows)
+        table = small_node_table(self._key, size, VALUE)
+        return BinaryLikelihood(y, likelihood, table.ravel(), size)
+
+    def node_values(self, sums: np.ndarray) -> np.ndarray:
+        table = small_node_table(self._key, 96, INDEX) if sums.dtype.kind == "u" else None
+        return solve(penalised_likelihood(*self._key), sums, INDEX, table)[:, None] + self.shift
+
+    def predictor(self, values: np.ndarray, x: np.ndarray) -> Constants:
+        return Constants(values)
+
+    def loss_score(self, data: Data) -> Score:
+        return Score(self.predictor, 1, LogLoss(data.y, link_pieces(self.link)))
+
+    def tree_score(self, data: Data) -> Score:
+        pieces, y = link_pieces(self.link), data.y.astype(np.uint8)
+
+        def predictor(values: np.ndarray, x: np.ndarray) -> NodeLosses:
+            fill_node_losses(pieces, values, losses := np.empty((len(values), 2)))
+            return NodeLosses(losses, y)
+
+        return Score(predictor, 1, AsItIs())
+
+    def error_score(self, data: Data) -> Score:
+        cost = DecisionCost(data.y, 1 - np.eye(2))
+        return Score(lambda values, _: Constants(1.0 * self.decide(values)[:, None]), 1, cost)
+
+    def variants(self) -> list[Self]:
+        least, most = self.penalty_range or (self.penalty, self.penalty)
+        penalties = (self.penalty * factor for factor in (1, 0.5, 2, 0.25, 4))
+        return [replace(self, penalty=p) for p in penalties if least <= p <= most]
+
+    def calibrated(self, out_of_bag: Callable[[], np.ndarray], data: Data) -> Self:
+        """Shift the index so that the mean out-of-bag probability is the events' share.
+
+        F of a mean of noisy indices understates a rare outcome's probability, as F is convex there.
+        """
+        if not self.tune_shift:
+            return self
+        return replace(self, shift=calibrating_shift(out_of_bag()[:, 0], data, self.link))
+
+
+def calibrating_shift(index: np.ndarray, data: Data, link: str) -> float:
+    """What to add to `index` so that the mean probability is the events' share."""
+    from scipy.optimize import brentq  # slow to import, and seldom needed
+
+    seen, cdf = ~np.isnan(index), LINKS[link].cdf
+    index, y, weights = index[seen], data.y[seen], data.weights[seen]
+    if len(np.unique(y)) < 2:
+        return 0.0
+    return round(brentq(lambda shift: np.sum(weights * (cdf(index + shift) - y)), -100, 100), 4)
+
+
+def auto_target(data: Data, link: str) -> BinaryChoice:
+    """The target with its penalty, centre and shift all left to tuning.
+
+    Rows of one cluster may be anything from independent to copies, which dilute the penalty.
+    """
+    usual, cluster_size = _USUAL_PENALTY[link], data.n_rows / data.n_units
+    start, center = usual * 2 ** round(np.log2(cluster_size) / 2), overall_index(data, link)
+    reach = usual / _PENALTY_REACH, usual * _PENALTY_REACH * cluster_size
+    return BinaryChoice(link, start, "l2", center, 0.0, reach, center != 0)

@@ -1,0 +1,1 @@
+"""The penalised model on a Gaussian kernel."""

@@ -1,0 +1,244 @@
+"""A penalised binary choice model on a Gaussian kernel, after Yan (2023).
+
+The index is a constant plus a function in the kernel's Hilbert space, whose squared norm is
+penalised. It is expanded on landmark points (the Nystrom basis), so that time and
+memory are linear in the rows.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...engine.links import Link, curve
+from ...engine.threads import in_order, spans, threads_worth
+from ...limits import require_memory
+from ..data import Data
+from ..folds import Folds, rows_by_fold
+
+N_FOLDS = 10
+_SMALL_MOVE, _SETTLED = 0.04, 0.005  # changes in a fold's loss, as shares of it
+_CELLS = 500_000  # of the kernel matrix, worked on at once
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """A constant, and functions that are orthonormal in the kernel's space."""
+
+    landmarks: np.ndarray  # [column, landmark]
+    scale: np.ndarray  # each column's spread
+    nominal: np.ndarray
+    relevance: np.ndarray  # divides the bandwidth, column by column
+    bandwidth: float
+
+    def kernel(self, x: np.ndarray) -> np.ndarray:
+        """[row, landmark]. Two levels are as far apart as two random values of a number."""
+        numeric = ~self.nominal
+        origin, scale = (
+            self.landmarks[numeric, :1],
+            (self.scale / self.relevance)[numeric, None] * self.bandwidth,
+        )
+        a, b = (x[numeric] - origin) / scale, (self.landmarks[numeric] - origin) / scale
+        exponent = a.T @ b
+        exponent -= np.einsum("ji,ji->i", a, a)[:, None] / 2
+        exponent -= np.einsum("ji,ji->i", b, b) / 2
+        for j in np.flatnonzero(self.nominal):
+            apart = (self.relevance[j] / self.bandwidth) ** 2
+            exponent -= (x[j][:, None] != self.landmarks[j]) * apart
+        return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
+
+    @cached_property
+    def rotation(self) -> np.ndarray:
+        """From the kernel's columns to the basis, without directions that are lost in rounding."""
+        sizes, directions = np.linalg.eigh(self.kernel(self.landmarks))
+        kept = sizes > 1e-11 * sizes[-1]
+        return directions[:, kept] / np.sqrt(sizes[kept])
+
+    def features(self, x: np.ndarray) -> np.ndarray:
+        out = np.ones((x.shape[1], 1 + self.rotation.shape[1]))
+        for rows in self.chunks(x.shape[1]):
+            out[rows, 1:] = self.kernel(x[:, rows]) @ self.rotation
+        return out
+
+    def index(self, x: np.ndarray, params: np.ndarray) -> np.ndarray:
+        heights = self.rotation @ params[1:]
+        parts = [self.kernel(x[:, rows]) @ heights for rows in self.chunks(x.shape[1])]
+        return params[0] + np.concatenate([np.empty(0), *parts])
+
+    def chunks(self, n_rows: int) -> list[slice]:
+        return spans(n_rows, 1 + n_rows * self.landmarks.shape[1] // _CELLS)
+
+
+def draw_landmarks(
+    x: np.ndarray, scale: np.ndarray, nominal: np.ndarray, rank: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Random rows, moved towards their neighbours or away: among the data, but no copy of them."""
+    rows = x[:, rng.choice(x.shape[1], min(rank, x.shape[1]), replace=False)]
+    near = Basis(rows, scale, nominal, np.ones(len(x)), len(x) ** 0.5).kernel(rows)
+    np.fill_diagonal(near, -1)
+    own = np.arange(min(rank, 2 * x.shape[1]))
+    share = rng.spawn(1)[0].uniform(0.2, 0.5, len(own)) * np.where(own < len(near), 1, -1)
+    own %= len(near)
+    steps = rows[:, near.argmax(axis=1)[own]] / 2 - rows[:, own] / 2
+    return np.ascontiguousarray(rows[:, own] + 2 * share * ~nominal[:, None] * steps)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelIndex:
+    basis: Basis
+    params: np.ndarray
+
+    def index(self, x: np.ndarray, n_jobs: int = 1) -> np.ndarray:
+        return self.basis.index(x, self.params)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelFit:
+    basis: Basis
+    penalty: float
+    params: np.ndarray
+    information: np.ndarray  # with the penalty's
+    folds: Sequence[np.ndarray]  # the rows of each
+    fold_params: np.ndarray  # without each fold
+    loss: float  # out of fold
+    seed: int
+    n_jobs: int
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self.basis.index(x, self.params)[:, None]
+
+    def out_of_fold(self, x: np.ndarray) -> np.ndarray:
+        """The index of the sample's rows, perhaps changed, each from the fit without its fold."""
+        fits = [KernelIndex(self.basis, params) for params in self.fold_params]
+        return Folds(self.folds, fits).predict(x)
+
+
+class _Fold(NamedTuple):
+    features: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+
+
+class KernelProblem:
+    """One sample, with its landmarks and its folds of whole clusters."""
+
+    def __init__(self, data: Data, link: Link, rank: int, seed: int, n_jobs: int) -> None:
+        self._data, self._link, self._seed, self._n_jobs = data, link, seed, n_jobs
+        require_memory(8.0 * rank * data.n_rows, f"A kernel of rank {rank:,}", "Lower the rank.")
+        self.n_scarce = int(min(data.y.sum(), data.n_rows - data.y.sum()))
+        rng = np.random.default_rng(seed)
+        self._scale = np.array([_spread(values) for values in data.x])
+        self._landmarks = draw_landmarks(data.x, self._scale, data.n_levels > 0, rank, rng)
+        self._rows = rows_by_fold(data, rng.permutation(data.n_units), N_FOLDS)
+        self._threads = threads_worth(n_jobs, data.n_rows * self._landmarks.shape[1] ** 2 / 100)
+
+    def at_bandwidth(self, relevance: np.ndarray, bandwidth: float) -> Callable[[float], KernelFit]:
+        """A function from the penalty to its fit. Each fit starts from the one before."""
+        data = self._data
+        basis = Basis(self._landmarks, self._scale, data.n_levels > 0, relevance, bandwidth)
+        params = np.zeros(1 + basis.rotation.shape[1])
+        params[0] = self._link.quantile(np.average(data.y, weights=data.weights))
+
+        def fold(rows: np.ndarray) -> _Fold:
+            return _Fold(basis.features(data.x[:, rows]), data.y[rows], data.weights[rows])
+
+        folds = list(in_order(fold, self._rows, self._threads))
+
+        def fit(penalty: float) -> KernelFit:
+            nonlocal params
+            found = self._fit(basis, folds, penalty, params)
+            params = found.params
+            return found
+
+        return fit
+
+    def _fit(
+        self, basis: Basis, folds: Sequence[_Fold], penalty: float, start: np.ndarray
+    ) -> KernelFit:
+        ridge = np.append(1e-6, np.full(len(start) - 1, 2 * penalty))
+        params, squares = self._maximise(folds, ridge, start, self._threads)
+        information = np.sum(squares, axis=0) + np.diag(ridge)
+        scores = [self._score(params, fold) for fold in folds]
+
+        def without(k: int) -> np.ndarray:
+            """A few steps from the whole fit usually settle. Where they do not, fit afresh."""
+            rest, solve = [*folds[:k], *folds[k + 1 :]], _solver(information - squares[k])
+            moved = params - solve(scores[k])
+            before, now = self._loss(folds[k], params), self._loss(folds[k], moved)
+            if now - before < _SMALL_MOVE * before:
+                return moved
+            for _ in range(3):
+                moved = moved + solve(
+                    sum(self._score(moved, fold) for fold in rest) - ridge * moved
+                )
+                before, now = now, self._loss(folds[k], moved)
+                if abs(now - before) < _SETTLED * now:
+                    return moved
+            return self._maximise(rest, ridge, params, 1)[0]
+
+        fold_params = np.array(list(in_order(without, range(len(folds)), self._threads, "Tuning")))
+        loss = sum(map(self._loss, folds, fold_params)) / self._data.n_rows
+        return KernelFit(
+            basis,
+            penalty,
+            params,
+            information,
+            self._rows,
+            fold_params,
+            loss,
+            self._seed,
+            self._n_jobs,
+        )
+
+    def _maximise(
+        self, folds: Sequence[_Fold], ridge: np.ndarray, params: np.ndarray, n_jobs: int
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Fisher scoring. Returns the optimum, and each fold's information near it."""
+
+        def objective(params: np.ndarray) -> float:
+            return sum(self._loss(fold, params) for fold in folds) + ridge @ params**2 / 2
+
+        for _ in range(30):
+            squares = list(in_order(partial(self._information, params), folds, n_jobs))
+            solve = _solver(np.sum(squares, axis=0) + np.diag(ridge))
+            now = start = objective(params)
+            for _ in range(20):  # the information changes slowly and costs most, so it is kept
+                score = sum(self._score(params, fold) for fold in folds) - ridge * params
+                step, before = solve(score), now
+                if step @ score < 1e-7:
+                    break
+                while (now := objective(params + step)) > before + 1e-9 * abs(before):
+                    step /= 2
+                params = params + step
+            if start - now < 0.005 * now:
+                break
+        return params, squares
+
+    def _information(self, params: np.ndarray, fold: _Fold) -> np.ndarray:
+        at = curve(self._link, fold.features @ params)
+        scaled = fold.features * np.sqrt(fold.weights * at.slope * at.gain)[:, None]
+        return scaled.T @ scaled
+
+    def _score(self, params: np.ndarray, fold: _Fold) -> np.ndarray:
+        at = curve(self._link, fold.features @ params)
+        return (fold.weights * at.gain * (fold.y - at.mean)) @ fold.features
+
+    def _loss(self, fold: _Fold, params: np.ndarray) -> float:
+        return float(fold.weights @ self._link.losses(fold.features @ params, fold.y))
+
+
+def _solver(matrix: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    from scipy import linalg  # slow to import, and only this needs it
+
+    factors = linalg.lu_factor(matrix, check_finite=False)
+    return partial(linalg.lu_solve, factors, check_finite=False)
+
+
+def _spread(values: np.ndarray) -> float:
+    """The standard deviation without the outer hundredths, so that no outlier flattens the rest."""
+    for kept in (values.clip(*np.quantile(values, [0.01, 0.99], method="nearest")), values):
+        if span := np.ptp(kept):
+            return float((kept / span).std() * span)
+    return 1.0

@@ -13,6 +13,7 @@ LAYERS = [
     "progress",
     "engine",
     "design",
+    "sampling",
     "learners",
     "inference",
     "effects",

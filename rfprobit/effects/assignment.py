@@ -14,7 +14,7 @@ import numpy as np
 from ..engine.coding import without_columns
 from ..engine.links import LINKS, curve
 from ..engine.prediction.walk import find_leaves
-from ..learners.data import Data, design_effect
+from ..learners.data import Data
 from ..learners.forest.forest import Settings, code_data, grow_forest
 from ..learners.forest.regression import Regression
 from .dictionary import FREE, Dictionary, standardiser
@@ -51,14 +51,9 @@ class Assignments:
         """Regressions on the rows of a mask: those where the variable is observed."""
         if rows.all():
             return self
-        whole, weights = self._data, self._data.weights[rows]
-        data = Data(
-            whole.x.compress(rows, axis=1),
-            whole.y[rows],
-            whole.n_levels,
-            None if whole.sampling_weights is None else weights / weights.mean(),
-            None if whole.groups is None else np.unique(whole.groups[rows], return_inverse=True)[1],
-        )
+        data = self._data.on_rows(np.flatnonzero(rows))
+        if data.sampling.given_weights is not None:
+            data = data.with_weights(data.weights / data.weights.mean())
         return Assignments(data, self._dictionary.among(rows, data), self._seed)
 
     def regress(
@@ -87,7 +82,7 @@ class Assignments:
         solution = np.linalg.solve(system, np.append(moments, weighted @ target))
         params[controls], heights = np.split(solution, [len(moments)])
         smooth, rough = params @ dictionary.matrix, heights @ leaves
-        if held_out or data.sampling_weights is not None:
+        if held_out or data.sampling.given_weights is not None:
             # A heavy row pulls the fit towards itself, and weights may depend on the outcome.
             added = np.append(penalty, np.full(len(own), ridge))
             pull = np.sum(1 - np.diag(np.linalg.inv(system)) * added) / data.n_rows
@@ -100,7 +95,7 @@ class Assignments:
         self, target: np.ndarray, controls: np.ndarray, squares: np.ndarray, moments: np.ndarray
     ) -> np.ndarray:
         dictionary, n_rows = self._dictionary, self._data.n_rows
-        noise = dispersion = design_effect(self._data, target)
+        noise = dispersion = self._data.sampling.design_effect(target)
         prior = Prior(dictionary.block_of[controls], dictionary.kinds, dispersion / n_rows)
         for _ in range(2):
             params = prior.learn(squares / noise, moments / noise)
@@ -111,7 +106,7 @@ class Assignments:
         """A sparse indicator matrix, [leaf, row]."""
         from scipy import sparse  # slow to import, and only effects need it
 
-        data = replace(self._data, y=target, sampling_weights=None)
+        data = replace(self._data, y=target).with_weights(None)
         if not set(range(data.n_splitting)) - set(columns):
             return sparse.csc_array((0, data.n_rows))
         depth = int(np.clip(round(np.log2(data.n_units / _LEAF_UNITS)), 1, 7))

@@ -51,7 +51,7 @@ class Representer(Protocol):
 
 def _too_few(data: Data, rows: np.ndarray) -> str:
     n_units = np.count_nonzero(np.bincount(data.units[rows]))
-    return f"fewer than {_LEAST_UNITS} {data.units_name}" if n_units < _LEAST_UNITS else ""
+    return f"fewer than {_LEAST_UNITS} {data.sampling.units_name}" if n_units < _LEAST_UNITS else ""
 
 
 class NumberRepresenter:

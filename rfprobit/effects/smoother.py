@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.links import Family, Link, curve
-from ..learners.data import Data, design_effect
+from ..learners.data import Data
 from .dictionary import FREE, chunks, gram
 
 _FREE_VARIANCE = 25.0  # on standardised terms; it only keeps separated data finite
@@ -105,7 +105,7 @@ def fit_glm(
     for step in range(25):
         at = curve(link, index)
         residuals, working = y - at.mean, weights * at.slope * at.gain
-        dispersion = design_effect(data, residuals)
+        dispersion = data.sampling.design_effect(residuals)
         if not isinstance(link, Link):
             dispersion *= max(weights @ residuals**2 / working.sum(), 1e-8)
         if link != "linear" or step == 0:

@@ -26,7 +26,7 @@ class TreeCount(NamedTuple):
 
 
 def forest_resamples(forest: Forest, data: Data, n_trees: int) -> Resamples:
-    sampler = data.sampler(forest.settings.rsampling)
+    sampler = data.sampling.sampler(forest.settings.rsampling)
     if sampler.share < 1 and sampler.n_draws == sampler.n_units:
         raise InputError(
             "Every tree drew the whole sample. Standard errors need a smaller rsampling."

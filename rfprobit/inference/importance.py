@@ -13,6 +13,7 @@ from ..learners.batches import Batch
 from ..learners.boosting.boosting import TreeSum
 from ..learners.data import Data
 from ..learners.forest.forest import Forest
+from ..sampling import SamplingDesign
 from .estimands import Predictions
 
 _N_PARTS = 128
@@ -44,8 +45,8 @@ def permutation_importance(
     plain = [v for v, variable in enumerate(variables) if variable.recompute is None]
     columns = np.array([j for v in plain for j in variables[v].columns], np.int64)
     bounds = np.cumsum([0, *(len(variables[v].columns) for v in plain)])
-    order = np.random.default_rng(forest.settings.seed).permutation(data.n_units)
-    rows = data.weights, (order % _N_PARTS).astype(np.uint8)[data.units]
+    places = data.sampling.shuffled(forest.settings.seed)
+    rows = data.weights, (places % _N_PARTS).astype(np.uint8)
 
     def increases(batch: Batch, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         def under(changes: Changes, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,8 +75,9 @@ def permutation_importance(
     mean, se = _over_trees(np.vstack(by_tree))
     shares = np.sum(weights, axis=0) / (total := np.sum(weights) or np.nan)
     parts = np.sum(by_part, axis=0) / total
-    spread = np.sum((parts - parts.sum(axis=1)[:, None] * shares) ** 2, axis=1)
-    return Importance(mean, np.sqrt(se**2 + spread * len(shares) / (len(shares) - 1)))
+    deviations = parts - parts.sum(axis=1)[:, None] * shares
+    spread = list(map(SamplingDesign(len(shares)).variance, deviations))
+    return Importance(mean, np.sqrt(se**2 + spread))
 
 
 def _over_trees(values: np.ndarray) -> Importance:
@@ -125,7 +127,6 @@ def importance_of_predictions(
                 orders
             )
         mean = np.average(rises, weights=data.weights)
-        by_unit = np.bincount(data.units, data.weights * (rises - mean)) / data.n_rows
-        return mean, float(np.sqrt(by_unit @ by_unit * data.n_units / (data.n_units - 1)))
+        return mean, np.sqrt(data.sampling.variance(data.weights * (rises - mean))) / data.n_rows
 
     return Importance(*np.transpose(list(in_order(rise, variables, n_jobs, "Importance"))))

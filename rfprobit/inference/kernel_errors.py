@@ -21,16 +21,12 @@ class Sandwich:
     @cached_property
     def _covariance(self) -> np.ndarray:
         fit, data = self._fit, self._data
-        middle = np.zeros_like(fit.information)
-        for rows in fit.folds:  # which hold whole clusters
-            features = fit.basis.features(data.x[:, rows])
-            at = curve(LINKS[self._link], features @ fit.params)
-            # Out-of-fold residuals, as the fit has absorbed part of its own.
-            residuals = data.y[rows] - LINKS[self._link].cdf(self._held_out[rows])
-            labels, unit = np.unique(data.units[rows], return_inverse=True)
-            scores = np.zeros((len(labels), len(middle)))
-            np.add.at(scores, unit, features * (data.weights[rows] * at.gain * residuals)[:, None])
-            middle += scores.T @ scores
+        link = LINKS[self._link]
+        # Out-of-fold residuals, as the fit has absorbed part of its own.
+        residuals = data.weights * (data.y - link.cdf(self._held_out))
+        scores = fit.basis.features(data.x).T
+        scores *= curve(link, fit.params @ scores).gain * residuals
+        middle = data.sampling.covariance(scores)
         bread = np.linalg.inv(fit.information)
         return bread @ middle @ bread
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.criteria.regression import COLLINEAR
+from ..sampling import SamplingDesign
 
 
 class LeafFit(NamedTuple):
@@ -17,13 +18,7 @@ class LeafFit(NamedTuple):
     scale: float  # the residual variance
 
 
-def fit_leaf(
-    z: np.ndarray,
-    y: np.ndarray,
-    constant: bool,
-    weights: np.ndarray | None,
-    groups: np.ndarray | None,
-) -> LeafFit:
+def fit_leaf(z: np.ndarray, y: np.ndarray, constant: bool, sampling: SamplingDesign) -> LeafFit:
     """`z` has a row for each regressor. The covariance is classical, unless there are weights
     (it is then robust, as HC1) or groups (it is then clustered)."""
     n_terms = len(z) + constant
@@ -32,7 +27,7 @@ def fit_leaf(
         return LeafFit(params, cov, 0, 0, np.nan)
     # With a constant, measuring from the first row keeps the digits of distant values.
     z_origin, y_origin = constant * z[:, 0], constant * y[0]
-    root = np.ones(len(y)) if weights is None else np.sqrt(weights / weights.mean())
+    root = np.sqrt(sampling.weights / sampling.weights.mean())
     terms = np.vstack([np.ones((int(constant), len(y))), z - z_origin[:, None]]).T * root[:, None]
     kept = _independent(terms)
     q, r = np.linalg.qr(terms[:, kept])
@@ -48,14 +43,11 @@ def fit_leaf(
         return LeafFit(params, cov, 0, len(y), np.nan)
     scale = residuals @ residuals / df
     middle = scale * np.eye(len(kept))
-    if groups is not None:
-        labels, cluster = np.unique(groups, return_inverse=True)
-        scores = np.zeros((len(labels), len(kept)))
-        np.add.at(scores, cluster, q * residuals[:, None])
-        adjustment = len(labels) / ((len(labels) - 1) or np.nan) * (len(y) - 1) / df
-        middle, df = adjustment * scores.T @ scores, len(labels) - 1
-    elif weights is not None:
-        middle = len(y) / df * (q.T * residuals**2) @ q
+    if sampling.clusters is not None or sampling.given_weights is not None:
+        middle, df = (
+            sampling.covariance(q.T * residuals, len(kept)),
+            df if np.isinf(sampling.df) else int(sampling.df),
+        )
     cov[np.ix_(kept, kept)] = to_params @ middle @ to_params.T
     return LeafFit(params, cov, df, len(y), scale)
 

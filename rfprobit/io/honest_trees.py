@@ -69,7 +69,9 @@ def read_honest_tree(
 
     test, learning = None, np.arange(data.n_rows if has_rows else 0)
     if is_split and has_rows:
-        test = _test_sample(data, settings["lssize"], settings["seed"])
+        test = data.sampling.shuffled(settings["seed"]) >= int(
+            settings["lssize"] * data.n_units + 0.5
+        )
         learning = np.flatnonzero(~test)
         same = digest(test) == partition and len(learning) == n_learning
         fields.require(same, "has a test sample that its seed does not give again")
@@ -81,12 +83,6 @@ def read_honest_tree(
         reached = np.bincount(tree.leaves, minlength=len(values))[trees.is_leaf]
         fields.require(reached.all(), "has a leaf that no row of the sample reaches")
     return Assessment(tree, tested[0], tested[1], test), step, settings
-
-
-def _test_sample(data: Data, lssize: float, seed: int) -> np.ndarray:
-    """The format's rule, which must stay even if new fits come to draw it otherwise."""
-    places = np.random.default_rng(seed).permutation(data.n_units)
-    return places[data.units] >= int(lssize * data.n_units + 0.5)
 
 
 def _read_settings(fields: Fields) -> dict[str, Any]:

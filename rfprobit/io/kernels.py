@@ -87,11 +87,9 @@ def read_basis(fields: Fields, nominal: np.ndarray) -> Basis:
 
 
 def _folds(data: Data, seed: int, rank: int, n_folds: int) -> list[np.ndarray]:
-    """The format's rule, which must stay even if new fits come to draw them otherwise."""
     rng = np.random.default_rng(seed)
     rng.choice(data.n_rows, min(rank, data.n_rows), replace=False)  # the landmarks come first
-    fold = (rng.permutation(data.n_units) % n_folds)[data.units]
-    return [np.flatnonzero(fold == k) for k in range(n_folds)]
+    return data.sampling.folds(n_folds, rng)
 
 
 def _digest(folds: Sequence[np.ndarray]) -> str:

@@ -1,13 +1,13 @@
 """The arrays that a learner sees."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..engine.prediction.walk import is_complete
-from ..engine.resample import Sampler
+from ..sampling import SamplingDesign
 
 
 @dataclass(frozen=True)
@@ -15,8 +15,14 @@ class Data:
     x: np.ndarray  # [column, row]: the splitting columns, and then any regressors
     y: np.ndarray
     n_levels: np.ndarray  # of each splitting column; 0 unless it is nominal
-    sampling_weights: np.ndarray | None = None  # with a mean of one
-    groups: np.ndarray | None = None  # each row's cluster, numbered from 0
+    sampling: SamplingDesign
+
+    @classmethod
+    def of(
+        cls, x: np.ndarray, y: np.ndarray, n_levels: np.ndarray, weights: np.ndarray | None = None
+    ) -> "Data":
+        """Independent rows."""
+        return cls(x, y, n_levels, SamplingDesign(x.shape[1], weights))
 
     @property
     def n_rows(self) -> int:
@@ -30,43 +36,29 @@ class Data:
     def complete(self) -> bool:
         return is_complete(self.x)
 
-    @cached_property
+    @property
     def weights(self) -> np.ndarray:
-        return np.ones(self.n_rows) if self.sampling_weights is None else self.sampling_weights
+        return self.sampling.weights
 
     @property
     def weights_if_any(self) -> np.ndarray:
-        return np.empty(0) if self.sampling_weights is None else self.sampling_weights
+        """Empty without sampling weights, as the engine takes them."""
+        return np.empty(0) if self.sampling.given_weights is None else self.weights
 
-    @cached_property
+    @property
     def n_units(self) -> int:
-        """The number of independent units: clusters, or else rows."""
-        return self.n_rows if self.groups is None else int(self.groups.max()) + 1
+        return self.sampling.n_units
 
     @property
     def units(self) -> np.ndarray:
-        return np.arange(self.n_rows) if self.groups is None else self.groups
-
-    @property
-    def units_name(self) -> str:
-        return "rows" if self.groups is None else "clusters"
-
-    def sampler(self, share: float) -> Sampler:
-        return Sampler(self.n_units, share, self.groups)
+        return self.sampling.units
 
     def on_rows(self, rows: np.ndarray) -> "Data":
-        weights = None if self.sampling_weights is None else self.sampling_weights[rows]
-        groups = (
-            None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
-        )
-        return Data(self.x.take(rows, axis=1), self.y[rows], self.n_levels, weights, groups)
+        x = self.x.take(rows, axis=1)
+        return Data(x, self.y[rows], self.n_levels, self.sampling.on_rows(rows))
 
-
-def design_effect(data: Data, residuals: np.ndarray) -> float:
-    """How many times noisier a weighted, clustered mean is than one of independent rows."""
-    weighted = data.weights * residuals
-    plain = weighted @ residuals
-    return max(1.0, np.sum(np.bincount(data.units, weighted) ** 2) / plain) if plain > 0 else 1.0
+    def with_weights(self, weights: np.ndarray | None) -> "Data":
+        return replace(self, sampling=self.sampling.with_weights(weights))
 
 
 def mean_over_predicted(

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..engine.links import LINKS
-from .data import Data, design_effect
+from .data import Data
 
 N_FOLDS = 5
 _FEW_UNITS = 40
@@ -45,16 +45,9 @@ def deal_folds(data: Data, seed: int) -> list[np.ndarray]:
     Where few units have an outcome, they are dealt evenly. That flatters the loss a little, as it
     tells each fit the share in its fold, but otherwise a fit might get none.
     """
-    has_scarce = np.bincount(data.units, data.y == (data.y.mean() < 0.5)) > 0
+    has_scarce = data.sampling.totals(data.y == (data.y.mean() < 0.5)) > 0
     has_scarce &= has_scarce.sum() < _FEW_UNITS
-    order = np.lexsort([np.random.default_rng(seed).permutation(data.n_units), has_scarce])
-    return rows_by_fold(data, np.argsort(order), N_FOLDS)
-
-
-def rows_by_fold(data: Data, places: np.ndarray, n_folds: int) -> list[np.ndarray]:
-    """The units are dealt to the folds in the order of their `places`."""
-    fold = (places % n_folds)[data.units]
-    return [np.flatnonzero(fold == k) for k in range(min(n_folds, data.n_units))]
+    return data.sampling.folds(N_FOLDS, seed, spread=has_scarce)
 
 
 def other_rows(data: Data, rows: np.ndarray) -> np.ndarray:
@@ -71,7 +64,9 @@ def evidence_share(data: Data) -> float:
     """What a row's likelihood is worth, given that weights and clusters make sums noisier."""
     # A row with most of the weight has no residual, so the weights alone set a floor.
     floor = np.average(data.weights, weights=data.weights)
-    return 1 / max(floor, design_effect(data, data.y - np.average(data.y, weights=data.weights)))
+    return 1 / max(
+        floor, data.sampling.design_effect(data.y - np.average(data.y, weights=data.weights))
+    )
 
 
 def index_variance(link: str) -> float:

@@ -295,11 +295,11 @@ class CRTrees(Model):
     def _n_learning(self, lssize: float) -> int:
         data = self.arrays.data
         n_learning = int(lssize * data.n_units + 0.5)
-        least = max(2, self._target.least_leaf) if data.groups is None else 1
+        least = max(2, self._target.least_leaf) if data.sampling.clusters is None else 1
         if not least <= n_learning <= data.n_units - 2:
             raise InputError(
                 f"lssize={lssize:g} gives the learning sample {n_learning} of {data.n_units} "
-                f"{data.units_name}. It needs at least {least}, and the test sample at least 2."
+                f"{data.sampling.units_name}. It needs at least {least}, and the test sample at least 2."
             )
         return n_learning
 

@@ -13,6 +13,7 @@ from ..design.outline import Outline, WithoutRows
 from ..errors import InputError
 from ..inference.importance import Variable
 from ..learners.data import Data
+from ..sampling import SamplingDesign
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,9 @@ class Arrays:
         sample = self.sample
         x = _stack([sample.x] if sample.z is None else [sample.x, sample.z])
         weights = sample.weights if sample.counts.weighted else None
-        return Data(x, sample.y, self.n_levels, weights, sample.groups)
+        return Data(
+            x, sample.y, self.n_levels, SamplingDesign(len(sample.y), weights, sample.groups)
+        )
 
     def new_rows(self, exog: Any) -> tuple[np.ndarray, np.ndarray, pd.Index]:
         """The rows of `exog` that can be predicted, a mask that picks them out, and its index."""
@@ -76,7 +79,7 @@ class Arrays:
         if not known.any():
             raise InputError("No row of the data has both the outcome and every covariate.")
         weights = None if weights is None else weights[known] / weights[known].mean()
-        return Data(x.compress(known[complete], axis=1), y[known], self.data.n_levels, weights)
+        return Data.of(x.compress(known[complete], axis=1), y[known], self.data.n_levels, weights)
 
     def evaluate(self, frame: pd.DataFrame, columns: Sequence[int]) -> np.ndarray:
         """Some of `columns`, in rising order, on a frame of the user's variables."""

@@ -20,10 +20,14 @@ def calibration_table(
 
     # Wilson's interval, on as many independent rows as the weights and clusters leave.
     size = 1 / np.bincount(place, shares**2)
-    if rows.groups is not None:
-        deviations = pd.Series(shares * (happened[known] - observed[place]))
-        by_cluster = deviations.groupby([place, rows.groups[known]]).sum()
-        variance = (by_cluster**2).groupby(level=0).sum().to_numpy()
+    if rows.sampling.clusters is not None:
+        deviations = pd.Series(shares * (happened[known] - observed[place]), np.flatnonzero(known))
+        variance = np.array(
+            [
+                rows.sampling.on_rows(own.index.to_numpy()).variance(own.to_numpy())
+                for _, own in deviations.groupby(place)
+            ]
+        )
         varies = variance > 1e-20
         size[varies] = np.minimum(
             size[varies], (observed * (1 - observed))[varies] / variance[varies]

@@ -194,7 +194,7 @@ class Comparisons:
         data = self._population
         if self.frame is self._sample_frame:
             return data
-        return Data(
+        return Data.of(
             self._arrays.evaluate(self.frame, range(len(data.x))), np.zeros(1), data.n_levels
         )
 

@@ -1,7 +1,7 @@
 """What a model's outputs mean to its user, for each kind of outcome."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -214,9 +214,7 @@ class Classes(Discrete):
     def population(self, data: Data) -> Data:
         if self.target.priors is None:
             return data
-        return replace(
-            data, sampling_weights=data.weights * self.target.reweighting[data.y.astype(int)]
-        )
+        return data.with_weights(data.weights * self.target.reweighting[data.y.astype(int)])
 
     def cost(self, outputs: np.ndarray, data: Data) -> float:
         """The mean misclassification cost, with the classes in their prior shares."""

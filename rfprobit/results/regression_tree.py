@@ -114,11 +114,8 @@ class RegressionTreeResults(TreeResults):
     def _fit(self, rows: np.ndarray, sample: str) -> LeafFit:
         data, test = self._data, self._assessment.test
         rows = rows if test is None else rows[test[rows] == (sample == "test")]
-        weights, groups = (
-            a if a is None else a[rows] for a in (data.sampling_weights, data.groups)
-        )
         z = data.x[data.n_splitting :, rows]
-        fit = fit_leaf(z, data.y[rows], self._reading.target.constant, weights, groups)
+        fit = fit_leaf(z, data.y[rows], self._reading.target.constant, data.sampling.on_rows(rows))
         return fit._replace(cov=fit.cov * np.nan) if test is None else fit
 
     def _rows_by_leaf(self) -> dict[int, np.ndarray]:

@@ -88,7 +88,7 @@ def test_the_root_gets_the_best_cut(score, n_classes, minleaf, weighted):
     y, target, each = problem(score, n_classes, rng)
     weights = rng.lognormal(size=N_ROWS) if weighted else None
     for used in [[0], [1], [2], [3], [4], [5], range(6)]:
-        data = Data(columns()[used], y, np.zeros(len(used), int), weights)
+        data = Data.of(columns()[used], y, np.zeros(len(used), int), weights)
         rules = Rules(len(used), 2, minleaf, 1, UNLIMITED, len(used))
         grow = Grower(code_columns(data.x, data.n_levels, None, 1), target.criterion(data), rules)
         for size in rng.choice(SIZES, 6, replace=False) if score is probit else SIZES:
@@ -116,7 +116,7 @@ def test_the_root_gets_the_best_cut(score, n_classes, minleaf, weighted):
 def test_levels_are_cut_in_the_order_of_their_means(n_levels):
     rng = np.random.default_rng(n_levels)
     levels, y = rng.permutation(N_ROWS) % n_levels, rng.normal(size=N_ROWS)
-    data = Data(1.0 * levels[None], y, np.array([n_levels]))
+    data = Data.of(1.0 * levels[None], y, np.array([n_levels]))
     coded, rules = code_columns(data.x, data.n_levels, None, 1), Rules(1, 2, 1, 1, UNLIMITED, 1)
     grow = Grower(coded, Regression(1).criterion(data), rules)
     trees, _ = grow(np.ones((1, N_ROWS), np.uint8), np.ones(1, np.uint64))

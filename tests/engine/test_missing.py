@@ -12,7 +12,7 @@ from rfprobit.learners.forest.regression import Regression
 
 
 def grown(x, y, n_levels, minleaf=1, max_bins=None):
-    data = Data(x, y, np.array(n_levels))
+    data = Data.of(x, y, np.array(n_levels))
     coded, counts = code_data(data, max_bins, 1), np.ones(len(y), int)
     return grow_tree(data, coded, Regression(len(x)), 2, minleaf, counts)
 

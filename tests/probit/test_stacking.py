@@ -100,7 +100,7 @@ def test_outliers_in_twin_columns_do_not_throw_the_smooth_fits():
     x = rng.gamma(8, size=1500) + rng.normal(size=(3, 1500)) * [[0.3], [0.3], [9]]
     y = 1.0 * (x[0] / 4 - 3.2 > rng.normal(size=1500))
     x[:2, :3], y[:3] = [[300, 90, 0], [300, 0, 90]], [1, 0, 1]
-    for fit in fit_smooth(Data(x, y, np.zeros(3, int)), "probit", 1):
+    for fit in fit_smooth(Data.of(x, y, np.zeros(3, int)), "probit", 1):
         losses = LINKS["probit"].losses(fit.index(x), y)
         assert losses.mean() < stats.bernoulli(y.mean()).entropy()
         assert losses.max() < 12

@@ -110,7 +110,7 @@ class Run:
         stream: int = 0,
     ) -> None:
         data, (n_columns, n_rows) = problem.data, problem.data.x.shape
-        self._sampler = None if recipe.rsampling == 1 else data.sampler(recipe.rsampling)
+        self._sampler = None if recipe.rsampling == 1 else data.sampling.sampler(recipe.rsampling)
         self._seeds = tree_seeds([problem.seed, stream], most_trees)
         self._included = np.ones((1, n_rows), np.uint8)
         self._included[0, held_out] = 0

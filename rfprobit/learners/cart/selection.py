@@ -29,20 +29,15 @@ class Assessment(NamedTuple):
         return int(np.argmax(risk <= risk[best] + rule * self.test_se[best] + slack))
 
 
-def _shuffled_units(data: Data, seed: int) -> np.ndarray:
-    """For each row, its unit's place in a random order."""
-    return np.random.default_rng(seed).permutation(data.n_units)[data.units]
-
-
 def by_test_sample(data: Data, grow: Grow, n_learning: int, seed: int) -> Assessment:
-    test = _shuffled_units(data, seed) >= n_learning
+    test = data.sampling.shuffled(seed) >= n_learning
     tree = grow(~test)
     parts = [(tree, test, tree.sequence.opens)]
     return Assessment(tree, *_held_out_risk(tree, test, parts), test)
 
 
 def by_cross_validation(data: Data, grow: Grow, n_folds: int, seed: int, n_jobs: int) -> Assessment:
-    fold = _shuffled_units(data, seed) % n_folds
+    fold = data.sampling.shuffled(seed) % n_folds
 
     def grow_without(left_out: int) -> GrownTree:
         tree = grow(fold != left_out)
@@ -66,7 +61,7 @@ def by_bootstrap(data: Data, grow: Grow, n_samples: int, seed: int, n_jobs: int)
     everyone = np.arange(data.n_rows)
 
     def risk(seed: np.ndarray) -> float:
-        tree = grow(data.sampler(1.0).counts(seed)[0])
+        tree = grow(data.sampling.sampler(1.0).counts(seed)[0])
         return tree.node_losses(everyone)[tree.trees.is_leaf].sum() / data.n_rows
 
     risks = list(
@@ -95,7 +90,7 @@ def _held_out_risk(
             )
     variance = np.zeros(n_steps)
     for stratum, (total, squares, products) in zip(strata, sums.transpose(0, 2, 1), strict=True):
-        weights = np.bincount(data.units[stratum], data.weights[stratum])
+        weights = data.sampling.totals(data.weights * stratum)
         mean = total / weights.sum()
         variance += squares - 2 * mean * products + mean**2 * np.sum(weights**2)
     weight = data.weights[tested].sum()

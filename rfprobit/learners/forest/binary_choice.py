@@ -86,7 +86,7 @@ class BinaryChoice(Index, Target):
 
     def criterion(self, data: Data) -> Criterion:
         y, likelihood = data.y.astype(np.uint8), penalised_likelihood(*self._key)
-        if data.sampling_weights is not None:
+        if data.sampling.given_weights is not None:
             return WeightedBinaryLikelihood(y, data.weights, likelihood)
         size = table_size(data.n_rows)
         table = small_node_table(self._key, size, VALUE)

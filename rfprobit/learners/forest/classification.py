@@ -41,7 +41,7 @@ class Classification(Target):
         return replace(self, reweighting=self.priors / self.priors[present].sum() / shares)
 
     def strata(self, data: Data) -> np.ndarray | None:
-        return None if self.priors is None or data.groups is not None else data.y
+        return None if self.priors is None or data.sampling.clusters is not None else data.y
 
     @property
     def _stakes(self) -> np.ndarray:

@@ -63,7 +63,7 @@ def _batch_grower(
         (coded, target.criterion(data), settings.rules(data.n_splitting)),
         threading.local(),
     )
-    sampler, seeds = data.sampler(settings.rsampling), settings.seeds
+    sampler, seeds = data.sampling.sampler(settings.rsampling), settings.seeds
 
     def grow_batch(span: slice) -> Batch:
         own.grow = getattr(own, "grow", None) or Grower(*given)
@@ -198,7 +198,9 @@ class Forest:
 
     def counts(self, data: Data, trees: slice) -> np.ndarray:
         """How often each of those trees draws each row."""
-        return data.sampler(self.settings.rsampling).counts(self.settings.seeds.sample[trees])
+        return data.sampling.sampler(self.settings.rsampling).counts(
+            self.settings.seeds.sample[trees]
+        )
 
     def for_each_batch(
         self, work: Callable[["Forest", Batch], None], data: Data, n_trees: int

@@ -16,7 +16,7 @@ from ...engine.links import Link, curve
 from ...engine.threads import in_order, spans, threads_worth
 from ...limits import require_memory
 from ..data import Data
-from ..folds import Folds, rows_by_fold
+from ..folds import Folds
 
 N_FOLDS = 10
 _SMALL_MOVE, _SETTLED = 0.04, 0.005  # changes in a fold's loss, as shares of it
@@ -131,7 +131,7 @@ class KernelProblem:
         rng = np.random.default_rng(seed)
         self._scale = np.array([_spread(values) for values in data.x])
         self._landmarks = draw_landmarks(data.x, self._scale, data.n_levels > 0, rank, rng)
-        self._rows = rows_by_fold(data, rng.permutation(data.n_units), N_FOLDS)
+        self._rows = data.sampling.folds(N_FOLDS, rng)
         self._threads = threads_worth(n_jobs, data.n_rows * self._landmarks.shape[1] ** 2 / 100)
 
     def at_bandwidth(self, relevance: np.ndarray, bandwidth: float) -> Callable[[float], KernelFit]:

@@ -299,7 +299,8 @@ class CRTrees(Model):
         if not least <= n_learning <= data.n_units - 2:
             raise InputError(
                 f"lssize={lssize:g} gives the learning sample {n_learning} of {data.n_units} "
-                f"{data.sampling.units_name}. It needs at least {least}, and the test sample at least 2."
+                f"{data.sampling.units_name}. It needs at least {least}, and the test sample at "
+                "least 2."
             )
         return n_learning
 

@@ -186,7 +186,7 @@ class RFProbitClassifier(_BinaryChoice):
     ----------
     n_trees, mtry, minsize, minleaf, maxdepth, maxnode, rsampling, max_bins, n_jobs
         As in `RFProbit.fit`.
-    penalty, penalty_type, penalty_center, shift
+    penalty, penalty_type, penalty_center, shift, min_gain
         As in `RFProbit.fit`.
     link : {"probit", "logit", "cloglog"}
     missing : {"raise", "keep"}
@@ -216,6 +216,7 @@ class RFProbitClassifier(_BinaryChoice):
         penalty_type: str = "l2",
         penalty_center: float | str = "auto",
         shift: float | str = "auto",
+        min_gain: float | str | None = "auto",
         rsampling: float = 1.0,
         max_bins: int | None = None,
         link: str = "probit",

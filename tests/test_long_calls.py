@@ -105,13 +105,52 @@ def test_ctrl_c_does_not_wait_for_a_long_tree_and_leaves_the_model_usable(monkey
         return kernel(*given)
 
     with monkeypatch.context() as patch:
-        patch.setattr(grower, "_LONG_TREE", 0)
+        patch.setattr(grower, "_CELLS_BETWEEN_PAUSES", 0)
         patch.setattr(grower, "grow_trees", endless)
         with pytest.raises(KeyboardInterrupt):
             unfitted.fit(n_jobs=n_jobs, **options)
         assert threading.main_thread() not in threads and threads[0].is_alive()
         released.set()
     assert unfitted.fit(**options).predict().equals(expected)
+
+
+@pytest.mark.usefixtures("ctrl_c_is_heard")
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_stops_the_work_inside_one_deep_tree(monkeypatch, n_jobs):
+    """The paper's rule peels a scarce outcome row by row, so each tree takes many pauses."""
+    rng, kernel, finished, threads = np.random.default_rng(0), grower.grow_trees, [], set()
+    unfitted, first = RFProbit(rng.random(10**5) < 0.005, rng.random((10**5, 3))), threading.Lock()
+
+    def watched(*given):
+        threads.add(threading.current_thread())
+        finished.append(kernel(*given))
+        if first.acquire(blocking=False):
+            signal_main()
+        return finished[-1]
+
+    monkeypatch.setattr(grower, "grow_trees", watched)
+    paper = {"penalty_center": 0, "shift": 0, "min_gain": None}
+    with pytest.raises(KeyboardInterrupt):
+        unfitted.fit(n_trees=2, mtry=3, minsize=2, penalty=20, n_jobs=n_jobs, seed=1, **paper)
+    for thread in threads - {threading.main_thread()}:
+        thread.join()
+    assert finished and not any(finished)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (RFProbit, {"n_trees": 5}),
+        (RFProbit, {"n_trees": 5, "maxnode": 9}),
+        (BoostedProbit, {"n_trees": 9, "maxdepth": 4, "rsampling": 0.7}),
+    ],
+)
+def test_pauses_change_no_tree(monkeypatch, kind, options):
+    unfitted = kind.from_formula("y ~ .", DATA.assign(k=list("abcde") * 60))
+    expected = unfitted.fit(seed=1, **options).predict()
+    monkeypatch.setattr(grower, "_CELLS_BETWEEN_PAUSES", 50)
+    monkeypatch.setattr(grower, "interruptibly", lambda work: work())
+    assert unfitted.fit(seed=1, **options).predict().equals(expected)
 
 
 def signal_main():
@@ -123,7 +162,7 @@ def test_what_cannot_fit_in_memory_is_refused_with_advice(monkeypatch):
     with pytest.raises(InputError, match=r"1,000,000 trees would need about \d.*fewer trees"):
         model().fit(n_trees=10**6, mtry=3, minsize=2, penalty=1)
     x = np.random.default_rng(0).normal(size=(20_000, 1))
-    with pytest.raises(InputError, match=r"about 1\.6 GB, and this machine has 1\.0 GB. Lower"):
+    with pytest.raises(InputError, match=r"about 1\.6 GB, and this process may use 1\.0 GB. Lower"):
         KernelProbit(x[:, 0] > 0, x).fit(rank=10_000)
 
 

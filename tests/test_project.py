@@ -9,6 +9,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     "errors",
     "arguments",
+    "machine",
     "limits",
     "progress",
     "engine",
@@ -25,6 +26,7 @@ LAYERS = [
     "comparison",
     "montecarlo",
     "sklearn",
+    "precompile",
 ]
 
 

@@ -1,6 +1,5 @@
 """Work spread over threads, with results in an order that does not depend on them."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from ..machine import core_count
 from ..progress import as_one_call, counted, stop_if_given_up
 
 Task = TypeVar("Task")
@@ -25,11 +25,7 @@ _blas_limits: list[Any] = []
 
 
 def usable_cores() -> int:
-    if _is_worker.get():
-        return 1
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return 1 if _is_worker.get() else core_count()
 
 
 @cache

@@ -33,6 +33,7 @@ def write_target(target: Any) -> Record:
         "penalty_type": target.penalty_type,
         "penalty_center": target.penalty_center,
         "shift": target.shift,
+        "min_gain": target.min_gain,
         "searched": target.penalty_range and {"least": least, "most": most},
     }
 
@@ -68,6 +69,7 @@ def read_binary_choice(fields: Fields, outline: Outline) -> BinaryChoice:
         fields.real("penalty_center", -100, 100),
         fields.real("shift", -100, 100),
         None if searched is None else (searched.real("least"), searched.real("most")),
+        min_gain=fields.real("min_gain", 0) if "min_gain" in fields else None,
     )
 
 

@@ -10,7 +10,7 @@ from .. import arguments
 from ..arguments import names_its_arguments
 from ..engine.criteria.likelihood import MIN_PENALTY
 from ..learners.data import Data
-from ..learners.forest.binary_choice import BinaryChoice, auto_target
+from ..learners.forest.binary_choice import BinaryChoice, auto_target, given_target
 from ..learners.forest.tuning import tune_and_grow
 from ..progress import long_call
 from ..results.readings import Choices
@@ -46,6 +46,7 @@ class RFProbit(BinaryChoiceModel):
         penalty_type: str = "l2",
         penalty_center: float | str = "auto",
         shift: float | str = "auto",
+        min_gain: float | str | None = "auto",
         rsampling: float = 1.0,
         max_bins: int | None = None,
         validation: Any = None,
@@ -76,12 +77,15 @@ class RFProbit(BinaryChoiceModel):
         penalty_type : {"l2", "l1"}
             The penalty is on the square, or on the absolute value.
         penalty_center : float or "auto"
-            The index towards which the penalty pulls. "auto" is 0, as in the paper, unless
-            `penalty` is "auto" too and an outcome has under a third of the rows: it is then the
-            sample's overall index.
+            The index towards which the penalty pulls. "auto" is 0, as in the paper, unless an
+            outcome has under a third of the rows: it is then the sample's overall index.
         shift : float or "auto"
             A constant added to the index. "auto" is 0, except in that same case: it then makes
             the mean out-of-bag probability equal the events' share.
+        min_gain : float, None or "auto"
+            A node is split only if that raises the penalised log-likelihood by more. None always
+            splits, as in the paper. "auto" is None with a given penalty and a balanced outcome,
+            and otherwise 0.
         rsampling : float
             1 is the bootstrap; less is that share of the rows, without replacement.
         max_bins : int or None
@@ -102,7 +106,7 @@ class RFProbit(BinaryChoiceModel):
         data, n_jobs = self.arrays.data, thread_count(n_jobs)
         n_columns = len(data.x)
         search = forest_search(
-            self._targets(data, penalty, penalty_type, penalty_center, shift),
+            self._targets(data, penalty, penalty_type, penalty_center, shift, min_gain),
             isqrt(n_columns),
             n_columns,
             n_trees=n_trees,
@@ -122,22 +126,28 @@ class RFProbit(BinaryChoiceModel):
         return RFProbitResults(self, reading, forest, trials, held_out)
 
     def _targets(
-        self, data: Data, penalty: Any, kind: str, center: Any, shift: Any
+        self, data: Data, penalty: Any, kind: str, center: Any, shift: Any, min_gain: Any
     ) -> list[BinaryChoice]:
         arguments.one_of("penalty_type", kind, ("l2", "l1"))
         if arguments.is_auto(penalty):
             targets = [auto_target(data, self.link)]
         else:
             penalties = arguments.candidates("penalty", penalty, _penalty)
-            targets = [BinaryChoice(self.link, value, kind, 0.0) for value in penalties]
+            targets = [given_target(data, self.link, value) for value in penalties]
         given: dict[str, Any] = {"penalty_type": kind}
         if not arguments.is_auto(center):
             given["penalty_center"] = checked_index("penalty_center", center)
         if not arguments.is_auto(shift):
             given |= {"shift": checked_index("shift", shift), "tune_shift": False}
+        if not arguments.is_auto(min_gain):
+            given["min_gain"] = None if min_gain is None else _min_gain(min_gain)
         return [replace(target, **given) for target in targets]
 
 
 def _penalty(value: Any) -> float:
     allowed = f'a number from {MIN_PENALTY:g} to 1e12, a list of them or "auto"'
     return arguments.real("penalty", value, lambda v: MIN_PENALTY <= v <= 1e12, allowed)
+
+
+def _min_gain(value: Any) -> float:
+    return arguments.real("min_gain", value, lambda v: v >= 0, 'at least 0, None or "auto"')

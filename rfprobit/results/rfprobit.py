@@ -18,7 +18,7 @@ class RFProbitResults(BinaryChoiceResults, ForestResults):
 
     @property
     def settings(self) -> dict[str, Any]:
-        names = ("penalty_type", "penalty_center", "shift")
+        names = ("penalty_type", "penalty_center", "shift", "min_gain")
         own = {name: getattr(self._reading.target, name) for name in names}
         return {k: v for k, v in super().settings.items() if k != "rsplitting"} | own
 
@@ -27,4 +27,5 @@ class RFProbitResults(BinaryChoiceResults, ForestResults):
         facts["penalty"] = f"{target.penalty_type.upper()}, {target.penalty:g}"
         facts["penalty"] += " (tuned)" * bool(target.penalty_range or self._varies("penalty"))
         extras = {"penalty_center": target.penalty_center, "shift": target.shift}
+        extras["min_gain"] = target.min_gain
         return facts | {name: f"{value:g}" for name, value in extras.items() if value}, fit

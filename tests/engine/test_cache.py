@@ -10,42 +10,97 @@ import pytest
 
 import rfprobit
 
+# One kernel, with a signature for each type of counts.
 SCRIPT = """
+import sys
 import numpy as np
 from rfprobit import progress
-from rfprobit.engine import likelihood
+from rfprobit.engine.criteria import likelihood
+{before}
 with progress.as_one_call(True):
-    node = likelihood.penalised_likelihood("probit", 1.0, "l2", 0.0)
-    print(round(likelihood.solve(node, np.ones((1, 2)), likelihood.INDEX)[0], 9) == 0)
+    node = likelihood.penalised_likelihood("probit", 1e-9, "l2", 0.0)
+    for kind in sys.argv[1:]:
+        print(*likelihood.solve(node, np.array([[1, 3], [39, 1]], kind), likelihood.INDEX).round(4))
+"""
+QUANTILES = ["0.6745", "-1.96"]  # of the normal, at 3/4 and 1/40
+KINDS = ["f8", "u4"]
+# Each process waits, with its code compiled, until all are ready to write.
+TOGETHER = """
+from rfprobit.engine.compiling import cache
+write = cache._write_whole
+def together(*given):
+    print("ready", flush=True)
+    sys.stdin.read()
+    write(*given)
+cache._write_whole = together
 """
 
 
 @pytest.fixture
-def engine(tmp_path):
+def package(tmp_path):
     source = Path(rfprobit.__file__).parent
-    return (
-        shutil.copytree(source, tmp_path / "rfprobit", ignore=lambda *_: ["__pycache__"]) / "engine"
-    )
+    return shutil.copytree(source, tmp_path / "rfprobit", ignore=lambda *_: ["__pycache__"])
 
 
-def compilations(engine, folder):
-    env = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(folder))
-    command = [sys.executable, "-B", "-c", SCRIPT]
-    run = subprocess.run(command, cwd=engine.parents[1], env=env, capture_output=True, text=True)
-    assert run.stdout.split() == ["True"], run.stderr
-    return run.stderr.count("rfprobit is compiling")
+def start(package, kinds, before="", **variables):
+    home = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(package.parent / "home"))
+    env = os.environ | home | {"NUMBA_CACHE_DIR": "", "PYTHONPATH": ""} | variables
+    command = [sys.executable, "-B", "-c", SCRIPT.format(before=before), *kinds]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return subprocess.Popen(command, cwd=package.parent, env=env, text=True, **pipes)
 
 
-def test_it_works_with_no_writable_cache_and_says_why_it_waits(engine):
-    # A file stands where each cache folder would be made, which stops even a superuser.
-    (blocked := engine / "__pycache__").touch()
-    assert compilations(engine, blocked) == 1
-    assert not list(engine.parents[1].rglob("*.nbi"))
+def compiles(package, kinds=("f8",), before="", **variables):
+    """Whether a new process had to compile. Either way its answers must be right."""
+    printed, errors = start(package, kinds, before, **variables).communicate()
+    assert printed.split() == QUANTILES * len(kinds), errors
+    return "rfprobit is compiling" in errors
 
 
-def test_the_cache_is_used_until_an_upgrade_which_may_drop_a_class(engine, tmp_path):
-    assert [compilations(engine, tmp_path / "cache") for _ in range(2)] == [1, 0]
-    for path in engine.parent.rglob("*.py"):
+def kernels(package):
+    return list(package.parent.rglob("*.kernel"))
+
+
+def test_the_cache_is_used_until_an_upgrade_which_may_drop_a_class(package):
+    assert compiles(package) and not compiles(package)
+    for path in package.rglob("*.py"):
         source = path.read_text(encoding="utf-8")
         path.write_text(source.replace("Likelihood", "Renamed"), encoding="utf-8")
-    assert compilations(engine, tmp_path / "cache") == 1
+    assert compiles(package)
+
+
+def test_writers_at_once_on_unlike_processors_each_keep_their_own_code(package):
+    other = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    writers = [start(package, [kind], TOGETHER) for kind in [*KINDS, "f8"]]
+    writers.append(start(package, ["f8"], TOGETHER, **other))
+    assert all(writer.stdout.readline() == "ready\n" for writer in writers)
+    for writer in writers:
+        writer.stdin.close()
+    assert [writer.wait() for writer in writers] == [0] * len(writers)
+    assert len(kernels(package)) == len(KINDS) + 1
+    assert not compiles(package, KINDS) and not compiles(package, **other)
+
+
+def test_a_file_that_is_cut_short_or_holds_other_code_is_compiled_again(package):
+    compiles(package, KINDS)
+    first, second = kernels(package)
+    code = first.read_bytes()
+    first.write_bytes(code[: len(code) // 2])
+    second.write_bytes(code)
+    assert compiles(package, KINDS) and not compiles(package, KINDS)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on the size of files")
+def test_a_full_disk_stops_no_fit_and_leaves_nothing(package):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+    assert compiles(package, before=full)
+    assert not kernels(package) and not list(package.parent.rglob("*.draft"))
+
+
+def test_folders_that_cannot_be_written_are_passed_over(package):
+    # A file stands where each cache folder would be made, which stops even a superuser.
+    (package / "engine" / "__pycache__").touch()
+    (home := package.parent / "home").touch()
+    assert compiles(package) and not kernels(package)
+    home.unlink()
+    assert compiles(package) and not compiles(package)

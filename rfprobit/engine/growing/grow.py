@@ -28,6 +28,8 @@ from .criterion import (
 from .rules import UNLIMITED, Rules, draw_column
 from .workspace import COUNT_BITS, ROWS, TAGS, WORDS, Workspace
 
+_ROUNDING = 1e-9  # in a gain, for each draw
+
 
 @kernel
 def grow_trees(
@@ -39,18 +41,28 @@ def grow_trees(
     work: Workspace,
     trees: Trees,
     sums: np.ndarray,
-) -> int:
-    """Fill `trees`. Returns the number of words used in `trees.level_sets`."""
+    budget: int,
+) -> bool:
+    """Fill `trees`, from where `work.progress` says. Returns whether all are done.
+
+    Python cannot answer Ctrl-C during a kernel, so this one pauses after `budget` nodes' rows.
+    """
     coded, criterion, work, trees = refer(coded), refer(criterion), refer(work), refer(trees)
-    n_nodes, n_words, depth_first = 0, 0, rules.maxnode == UNLIMITED
-    for tree in range(len(seeds)):
-        counts, root = all_counts[tree % len(all_counts)], n_nodes
-        _allow_columns(work.columns, rules.n_allowed, seeds[tree])
-        n_rows = _list_sample(coded, criterion, counts, work.sample[0])
-        start_tree(criterion, work)
-        _queue(work.pending[0], root, 0, n_rows, 0, seeds[tree])
-        head, tail, n_nodes = 0, 1, n_nodes + 1
+    progress, depth_first = work.progress[0], rules.maxnode == UNLIMITED
+    head, tail, n_nodes, n_words = progress.head, progress.tail, progress.n_nodes, progress.n_words
+    for tree in range(progress.tree, len(seeds)):
+        counts, root = all_counts[tree % len(all_counts)], trees.roots[tree]
+        if head == tail:
+            _allow_columns(work.columns, rules.n_allowed, seeds[tree])
+            n_rows = _list_sample(coded, criterion, counts, work.sample[0])
+            start_tree(criterion, work)
+            _queue(work.pending[0], root, 0, n_rows, 0, seeds[tree])
+            head, tail, n_nodes = 0, 1, n_nodes + 1
         while head < tail:
+            if budget < 0:
+                progress.tree, progress.head, progress.tail = tree, head, tail
+                progress.n_nodes, progress.n_words = n_nodes, n_words
+                return False
             # Both orders give the same tree unless maxnode stops it; depth first suits the cache.
             if depth_first:
                 place = tail = tail - 1
@@ -71,13 +83,14 @@ def grow_trees(
                 or n_leaves >= rules.maxnode
             ):
                 continue
-            to_beat = open_node(criterion, work, node)
+            to_beat, budget = open_node(criterion, work, node), budget - len(rows)
             split = find_split(coded, criterion, rules, work, node, scale, to_beat)
-            if split.column < 0:
+            gain = split.score - unsplit_score(criterion, work)
+            if split.column < 0 or gain <= rules.min_gain + _ROUNDING * draws:
                 continue
             keys, record = work.keys[split.start :], trees.nodes[at]
             n_left, low, high = partition(sample, parted, start, len(rows), keys, split.cut)
-            record.left, trees.gain[at] = n_nodes, split.score - unsplit_score(criterion, work)
+            record.left, trees.gain[at] = n_nodes, gain
             _write_cut(coded, split, low, high, record)
             if record.nominal:
                 n_words = _write_levels(coded, work, node, split, record, trees.level_sets, n_words)
@@ -96,7 +109,8 @@ def grow_trees(
         if n_nodes > root + 1:
             _finish_nodes(coded, trees.nodes[root:n_nodes], trees.draws)
         end_tree(criterion, work, counts, trees, tree, sums)
-    return n_words
+    progress.n_words = n_words
+    return True
 
 
 @inlined

@@ -1,7 +1,10 @@
 """Growing trees from Python: room for them, and the call of the kernel."""
 
+from functools import partial
+
 import numpy as np
 
+from ...progress import stop_if_given_up
 from .. import lanes
 from ..coding import Coded
 from ..threads import interruptibly
@@ -12,7 +15,7 @@ from .rules import UNLIMITED, Rules
 from .workspace import workspace
 
 _MOST_CARRIED = 2**22  # words, of which each thread has two copies
-_LONG_TREE = 1_000_000  # rows times drawn columns times sums
+_CELLS_BETWEEN_PAUSES = 20_000_000  # rows times drawn columns times sums: some tens of milliseconds
 
 
 class Grower:
@@ -35,9 +38,15 @@ class Grower:
         """A tree for each seed, on the samples in the rows of `counts`; and the nodes' sums."""
         if self._room.n_trees < (n_trees := len(seeds)):
             self._make_room(n_trees)
+        cells_a_row = self._given[2].mtry * self._layout.n_sums
         given = *self._given, counts, seeds, self._work, self._room, self._sums
-        is_long = counts.shape[1] * self._given[2].mtry * self._layout.n_sums > _LONG_TREE
-        n_words = interruptibly(grow_trees, *given) if is_long else grow_trees(*given)
+        grow = partial(grow_trees, *given, _CELLS_BETWEEN_PAUSES // max(cells_a_row, 1))
+        if counts.shape[1] * cells_a_row > _CELLS_BETWEEN_PAUSES:  # too long even for one node
+            grow = partial(interruptibly, grow)
+        self._work.progress[0] = 0
+        while not grow():
+            stop_if_given_up()
+        n_words = self._work.progress["n_words"][0]
         n_nodes = self._room.roots[n_trees]
         used = (n_trees + 1, n_nodes, n_words, n_nodes, n_nodes)
         trees = Trees(*(array[:size].copy() for array, size in zip(self._room, used, strict=True)))

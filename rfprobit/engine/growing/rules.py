@@ -21,6 +21,7 @@ class Rules(NamedTuple):
     maxnode: int
     n_allowed: int  # columns that one tree may use
     random_ties: bool = True  # otherwise the first column and the lowest cut win
+    min_gain: float = -np.inf  # a node is split only if its best cut gains more
 
 
 def as_limit(limit: int | None) -> int:

@@ -19,6 +19,7 @@ _CANDIDATE = np.dtype(
     [(name, "i8") for name in ("column", "low", "high", "missing", "n_cuts")]
     + [("start", "u8"), ("score", "f8")]
 )
+_PROGRESS = np.dtype([(name, "i8") for name in ("tree", "head", "tail", "n_nodes", "n_words")])
 
 _LINE, _PAGE = 64, 4096  # bytes
 _PADDING = 2 * lanes.WIDTH
@@ -58,6 +59,7 @@ class Workspace(NamedTuple):
     columns: np.ndarray
     swaps: np.ndarray
     pending: np.ndarray
+    progress: np.ndarray  # one entry: where the grower goes on after a pause
     scratch: Any  # the criterion's own
 
 
@@ -108,5 +110,6 @@ def workspace(
         columns=np.empty(len(coded.n_codes), np.uint16),
         swaps=np.empty(len(coded.n_codes), np.uint16),
         pending=np.empty((n_pending, 5), np.int64),
+        progress=np.zeros(1, _PROGRESS),
         scratch=scratch,
     )

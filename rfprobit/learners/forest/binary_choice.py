@@ -73,6 +73,7 @@ class BinaryChoice(Index, Target):
     shift: float = 0.0  # added to every node's index
     penalty_range: tuple[float, float] | None = None  # within which tuning may move it
     tune_shift: bool = False
+    min_gain: float | None = None
 
     keeps_sums = True
 
@@ -141,12 +142,24 @@ def calibrating_shift(index: np.ndarray, data: Data, link: str) -> float:
     return round(brentq(lambda shift: np.sum(weights * (cdf(index + shift) - y)), -100, 100), 4)
 
 
-def auto_target(data: Data, link: str) -> BinaryChoice:
-    """The target with its penalty, centre and shift all left to tuning.
+def given_target(data: Data, link: str, penalty: float) -> BinaryChoice:
+    """The paper's own target if the outcome is balanced, and otherwise one that suits a scarce one.
 
-    Rows of one cluster may be anything from independent to copies, which dilute the penalty.
+    Far from its centre, the penalty charges each child more than most cuts gain. The cut that loses
+    least then peels off one row, again and again, so a node that no cut improves is left whole.
+    """
+    if center := overall_index(data, link):
+        return BinaryChoice(link, penalty, "l2", center, tune_shift=True, min_gain=0.0)
+    return BinaryChoice(link, penalty, "l2", 0.0)
+
+
+def auto_target(data: Data, link: str) -> BinaryChoice:
+    """The target with its penalty left to tuning.
+
+    Rows of one cluster may be anything from independent to copies, which dilute the penalty. An
+    outcome that is balanced overall may be scarce in every subgroup, so splits must always gain.
     """
     usual, cluster_size = _USUAL_PENALTY[link], data.n_rows / data.n_units
-    start, center = usual * 2 ** round(np.log2(cluster_size) / 2), overall_index(data, link)
+    start = usual * 2 ** round(np.log2(cluster_size) / 2)
     reach = usual / _PENALTY_REACH, usual * _PENALTY_REACH * cluster_size
-    return BinaryChoice(link, start, "l2", center, 0.0, reach, center != 0)
+    return replace(given_target(data, link, start), penalty_range=reach, min_gain=0.0)

@@ -41,10 +41,11 @@ class Settings:
     seed: int
     rsplitting: float | None = None
 
-    def rules(self, n_columns: int) -> Rules:
+    def rules(self, n_columns: int, min_gain: float | None = None) -> Rules:
         maxdepth, maxnode = as_limit(self.maxdepth), as_limit(self.maxnode)
         n_allowed = allowed_columns(n_columns, self.rsplitting)
-        return Rules(self.mtry, self.minsize, self.minleaf, maxdepth, maxnode, n_allowed)
+        rules = Rules(self.mtry, self.minsize, self.minleaf, maxdepth, maxnode, n_allowed)
+        return rules if min_gain is None else rules._replace(min_gain=min_gain)
 
     @cached_property
     def seeds(self) -> TreeSeeds:
@@ -60,7 +61,7 @@ def _batch_grower(
     data: Data, coded: Coded, target: Target, settings: Settings
 ) -> Callable[[slice], Batch]:
     given, own = (
-        (coded, target.criterion(data), settings.rules(data.n_splitting)),
+        (coded, target.criterion(data), settings.rules(data.n_splitting, target.min_gain)),
         threading.local(),
     )
     sampler, seeds = data.sampling.sampler(settings.rsampling), settings.seeds

@@ -13,6 +13,7 @@ from ..data import Data
 
 class Target(ABC):
     keeps_sums = False  # whether a forest needs its nodes' sums once they have values
+    min_gain: float | None = None  # that a split must exceed
 
     @property
     def n_outputs(self) -> int:

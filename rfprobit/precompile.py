@@ -1,0 +1,71 @@
+"""Compile the whole engine ahead, for an image or a cluster: `python -m rfprobit.precompile`."""
+
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .engine.compiling.cache import folders
+from .machine import core_count
+from .models.boosted import BoostedProbit
+from .models.crtrees import CRTrees
+from .models.kernel import KernelProbit
+from .models.rfprobit import RFProbit
+from .models.stacked import StackedProbit
+
+_FORESTS, _TREES = ("fit_forest", {"n_trees": 20}), ("fit", {"vcv": 2})
+# One job for each criterion: a model, its outcome and options, and the ways to fit it.
+JOBS: list[list[tuple[Any, str, dict[str, Any], list[Any]]]] = [
+    [
+        (RFProbit, "event", {}, [("fit", {"n_trees": 20})]),
+        (KernelProbit, "event", {}, [("fit", {"rank": 10})]),
+    ],
+    [(CRTrees, "number", {}, [_TREES, _FORESTS]), (CRTrees, "event", {}, [_TREES, _FORESTS])],
+    [(BoostedProbit, "event", {}, [("fit", {"n_trees": 20, "maxdepth": 2})])],
+    [(RFProbit, "event", {"weights": "weight"}, [("fit", {"n_trees": 20})])],
+    [(CRTrees, "number", {"regressors": "x"}, [_TREES, _FORESTS])],
+    [(CRTrees, "kind", {}, [_TREES, _FORESTS])],
+    [(CRTrees, "kind", {"impurity": "entropy"}, [_TREES, _FORESTS])],
+    [(StackedProbit, "event", {}, [("fit", {})])],
+]
+
+
+def _sample() -> pd.DataFrame:
+    x, z, noise = np.random.default_rng(0).standard_normal((3, 200))
+    outcomes = {"number": x + noise, "event": x > noise, "kind": pd.qcut(x + noise, 3, list("abc"))}
+    return pd.DataFrame({"x": x, "z": z, "weight": 1 + abs(z), **outcomes})
+
+
+def run(job: int) -> None:
+    """Call everything that has a kernel of its own."""
+    data = _sample()
+    for kind, outcome, options, fits in JOBS[job]:
+        for method, settings in fits:
+            model = kind.from_formula(f"{outcome} ~ x + z", data, **options)
+            results = getattr(model, method)(seed=1, n_jobs=1, progress=False, **settings)
+            results.summary()
+            results.predict(data)
+            if hasattr(results, "importance"):
+                results.importance(loss="error")
+                with warnings.catch_warnings(action="ignore"):  # of too few trees
+                    results.get_prediction(data.head(1))
+            if hasattr(results, "error_curve"):
+                results.error_curve(data)
+
+
+def main() -> None:
+    start = time.perf_counter()
+    with ProcessPoolExecutor(min(core_count(), len(JOBS)), get_context("spawn")) as pool:
+        list(pool.map(run, range(len(JOBS))))
+    filled = [str(folder) for folder in folders() if any(folder.glob("*.kernel"))]
+    if not filled:
+        raise SystemExit("No compiled code could be saved. Set NUMBA_CACHE_DIR to a folder.")
+    print(f"The engine is compiled ({time.perf_counter() - start:.0f} s), in {', '.join(filled)}")
+
+
+if __name__ == "__main__":
+    main()

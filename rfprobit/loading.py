@@ -109,7 +109,7 @@ def _model(
     model, sample = object.__new__(kind), arrays.sample
     model.arrays, classes = arrays, sample.outcome.classes or ()
     if isinstance(model, BinaryChoiceModel):
-        model.link, model.event = target.link, classes[1]
+        model.link, model.event = getattr(target, "family", target).link, classes[1]
         return model, Choices(target, sample.outcome)
     model.classification, model.constant = bool(classes), sample.constant
     model.regressor_names = [column.name for column in arrays.columns[arrays.data.n_splitting :]]

@@ -24,7 +24,7 @@ except ImportError as error:
 from . import arguments
 from .engine.links import LINKS
 from .errors import InputError
-from .learners.boosting.boosting import Recipe
+from .learners.boosting.boosting import BoostingParams
 from .models.boosted import BoostedProbit
 from .models.crtrees import CRTrees
 from .models.rfprobit import RFProbit
@@ -252,12 +252,12 @@ class BoostedProbitClassifier(_BinaryChoice):
         self,
         n_trees: int | str = "auto",
         *,
-        learning_rate: Any = Recipe.learning_rate,
+        learning_rate: Any = BoostingParams.learning_rate,
         maxdepth: Any = "auto",
         maxnode: Any = None,
         minsize: int = 2,
-        penalty: Any = Recipe.penalty,
-        noise: float = Recipe.noise,
+        penalty: Any = BoostingParams.penalty,
+        noise: float = BoostingParams.noise,
         rsampling: float = 1.0,
         rsplitting: float | None = None,
         max_bins: int | None = 256,

@@ -15,6 +15,7 @@ LAYERS = [
     "engine",
     "design",
     "sampling",
+    "families",
     "learners",
     "inference",
     "effects",

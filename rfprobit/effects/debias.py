@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.threads import in_order, threads_worth
+from ..families import Response
 from ..inference.estimands import (
     Cause,
     Comparison,
     Estimates,
     Population,
     Predictions,
-    Response,
     Setting,
 )
 from ..learners.data import Data

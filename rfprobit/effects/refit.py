@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.links import Curve, curve
-from ..inference.estimands import Response
+from ..families import Response
 from ..learners.data import Data
 from .assignment import Assignment
 from .dictionary import FREE, PRODUCT, Dictionary

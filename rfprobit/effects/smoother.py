@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.links import Family, Link, curve
+from ..engine.links import Link, MeanLink, curve
 from ..learners.data import Data
 from .dictionary import FREE, chunks, gram
 
@@ -97,7 +97,7 @@ def fit_glm(
     block_of: np.ndarray,
     kinds: np.ndarray,
     y: np.ndarray,
-    link: Family,
+    link: MeanLink,
     start: np.ndarray,
 ) -> Fit:
     """Fisher scoring from the index `start`, learning the penalties on the way."""

@@ -16,12 +16,6 @@ class Link(NamedTuple):
     log_pdf: Function
     quantile: Function
 
-    def losses(self, index: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """Each row's negative log-likelihood."""
-        event, losses = y == 1, np.empty(len(y))
-        losses[event], losses[~event] = -self.log_cdf(index[event]), -self.log_sf(index[~event])
-        return losses
-
 
 def _exp(index: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
@@ -68,11 +62,11 @@ class Curve(NamedTuple):
     gain: np.ndarray  # the slope over the variance, which turns a residual into a score
 
 
-# An error law for a binary outcome; or a number's mean is its index, or the exponential of that.
-Family = Link | Literal["linear", "log"]
+# How a mean follows from the index: by an error law's cdf, as the index itself, or as its exp.
+MeanLink = Link | Literal["linear", "log"]
 
 
-def curve(link: Family, index: np.ndarray) -> Curve:
+def curve(link: MeanLink, index: np.ndarray) -> Curve:
     if not isinstance(link, Link):
         mean, ones = index if link == "linear" else np.exp(index.clip(-30, 30)), np.ones(len(index))
         return Curve(mean, ones if link == "linear" else mean, ones)

@@ -5,8 +5,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..engine.links import Family
-
 Columns = Mapping[int, np.ndarray]  # new values for some of the columns
 
 
@@ -36,16 +34,6 @@ class Population(NamedTuple):
     subgroups: Sequence[np.ndarray]  # masks
     log: bool = False  # whether the effects are on the logarithm of the mean outcome
     trim: float | None = None
-
-
-class Response(NamedTuple):
-    """One mean that a learner estimates: of a number, or of an event's indicator."""
-
-    y: np.ndarray
-    link: Family
-    to_index: Callable[[np.ndarray], np.ndarray]  # from the learner's outputs, on the link's scale
-    output: int  # the output that holds it
-    linear: bool  # whether that output is the mean itself, rather than the index
 
 
 class Predictions(Protocol):

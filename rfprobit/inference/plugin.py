@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.links import curve
+from ..families import Response
 from ..learners.data import Data
-from .estimands import Cause, Columns, Estimates, Population, Predictions, Response
+from .estimands import Cause, Columns, Estimates, Population, Predictions
 
 
 class Term(NamedTuple):

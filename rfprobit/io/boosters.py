@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..learners.boosting.boosting import Recipe
-from ..learners.boosting.stopping import Candidate, Search
+from ..learners.boosting.boosting import BoostingParams
+from ..learners.boosting.stopping import BoostingSearch, Candidate
 from ..limits import MAX_BOOSTED_LEAVES
 from .fields import Fields, Record
 
@@ -13,16 +13,16 @@ _NUMBERS = ("learning_rate", "maxdepth", "maxnode", "minsize", "penalty", "noise
 _SHARES = ("rsampling", "rsplitting")
 
 
-def write_recipe(recipe: Recipe) -> Record:
+def write_recipe(recipe: BoostingParams) -> Record:
     settings = {name: getattr(recipe, name) for name in _NUMBERS + _SHARES}
     return settings | {"signs": [int(sign) for sign in recipe.signs]}
 
 
-def read_recipe(fields: Fields, n_columns: int) -> Recipe:
+def read_recipe(fields: Fields, n_columns: int) -> BoostingParams:
     signs, least_share = tuple(fields.items("signs")), np.finfo(float).tiny
     valid = len(signs) in (0, n_columns) and set(signs) <= {-1, 0, 1}
     fields.require(valid, "must have a sign for each column, or for none")
-    return Recipe(
+    return BoostingParams(
         learning_rate=fields.real("learning_rate", least_share, 1),
         maxdepth=fields.optional_whole("maxdepth", 1),
         maxnode=fields.whole("maxnode", 2, MAX_BOOSTED_LEAVES) if "maxnode" in fields else None,
@@ -35,7 +35,7 @@ def read_recipe(fields: Fields, n_columns: int) -> Recipe:
     )
 
 
-def write_search(search: Search) -> Record:
+def write_search(search: BoostingSearch) -> Record:
     return {
         "recipes": list(map(write_recipe, search.recipes)),
         "auto_depth": search.auto_depth,
@@ -45,12 +45,12 @@ def write_search(search: Search) -> Record:
     }
 
 
-def read_search(fields: Fields, n_columns: int, n_trees: int) -> Search:
+def read_search(fields: Fields, n_columns: int, n_trees: int) -> BoostingSearch:
     recipes = [read_recipe(one, n_columns) for one in fields.parts("recipes")]
     fields.require(recipes, "has no recipes")
     rounds = n_trees if fields.flag("fixed_rounds") else None
     max_bins, shift = fields.optional_whole("max_bins", 2), fields.real("shift", -100, 100)
-    return Search(recipes, fields.flag("auto_depth"), rounds, max_bins, shift)
+    return BoostingSearch(recipes, fields.flag("auto_depth"), rounds, max_bins, shift)
 
 
 def write_candidates(candidates: Sequence[Candidate]) -> list[Record]:

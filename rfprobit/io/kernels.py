@@ -8,7 +8,7 @@ import numpy as np
 from ..design.outline import digest
 from ..learners.data import Data
 from ..learners.kernel.kernel import Basis, KernelFit
-from ..learners.kernel.tuning import KernelTrial
+from ..learners.kernel.tuning import KernelCandidate
 from .fields import Fields, Record
 
 
@@ -17,7 +17,7 @@ class _SavedFit(KernelFit):
     partition: str  # a digest of each row's fold
 
 
-def write_kernel(fit: KernelFit, trials: Sequence[KernelTrial]) -> Record:
+def write_kernel(fit: KernelFit, trials: Sequence[KernelCandidate]) -> Record:
     return {
         **write_basis(fit.basis),
         "penalty": float(fit.penalty),
@@ -36,7 +36,7 @@ def write_kernel(fit: KernelFit, trials: Sequence[KernelTrial]) -> Record:
 
 def read_kernel(
     fields: Fields, data: Data, has_rows: bool, n_jobs: int
-) -> tuple[KernelFit, list[KernelTrial]]:
+) -> tuple[KernelFit, list[KernelCandidate]]:
     basis, seed = read_basis(fields, data.n_levels > 0), fields.whole("seed", 0, np.inf)
     size, partition = 1 + basis.rotation.shape[1], fields.text("partition")
     fold_params = fields.finite("fold_params", None, size)
@@ -58,7 +58,7 @@ def read_kernel(
         partition=partition,
     )
     trials = [
-        KernelTrial(one.real("bandwidth"), one.real("penalty"), one.figure("oob_loss"))
+        KernelCandidate(one.real("bandwidth"), one.real("penalty"), one.figure("oob_loss"))
         for one in fields.parts("trials")
     ]
     fields.require(trials, "has no trials")

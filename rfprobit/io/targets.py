@@ -7,7 +7,8 @@ import numpy as np
 from ..design.outline import Outline
 from ..engine.criteria.likelihood import MIN_PENALTY
 from ..engine.links import LINKS
-from ..learners.forest.binary_choice import BinaryChoice, Index
+from ..families import Binary, Multiclass
+from ..learners.forest.binary_choice import BinaryChoice
 from ..learners.forest.classification import Classification
 from ..learners.forest.regression import Regression
 from ..learners.forest.target import Target
@@ -20,15 +21,15 @@ def write_target(target: Any) -> Record:
     if isinstance(target, Classification):
         return {
             "impurity": target.impurity,
-            "costs": target.costs,
-            "priors": target.priors,
-            "class_weights": target.reweighting,
+            "costs": target.family.costs,
+            "priors": target.family.priors,
+            "class_weights": target.family.reweighting,
         }
     if not isinstance(target, BinaryChoice):
         return {"link": target.link}
     least, most = target.penalty_range or (None, None)
     return {
-        "link": target.link,
+        "link": target.family.link,
         "penalty": target.penalty,
         "penalty_type": target.penalty_type,
         "penalty_center": target.penalty_center,
@@ -52,18 +53,20 @@ def read_classification(fields: Fields, outline: Outline) -> Classification:
     positive = (weights > 0).all() and (priors is None or (priors > 0).all())
     fields.require(positive, "has class weights or priors that are not positive")
     fields.require((np.sign(costs) == 1 - np.eye(n_classes)).all(), "has costs of the wrong sign")
-    return Classification(fields.one_of("impurity", ("gini", "entropy")), costs, priors, weights)
+    return Classification(
+        fields.one_of("impurity", ("gini", "entropy")), Multiclass(costs, priors, weights)
+    )
 
 
-def read_index(fields: Fields, outline: Outline) -> Index:
+def read_index(fields: Fields, outline: Outline) -> Binary:
     fields.require(_count_classes(fields, outline) == 2, "needs an outcome with two values")
-    return Index(fields.one_of("link", LINKS))
+    return Binary(fields.one_of("link", LINKS))
 
 
 def read_binary_choice(fields: Fields, outline: Outline) -> BinaryChoice:
     searched = fields.part("searched") if "searched" in fields else None
     return BinaryChoice(
-        read_index(fields, outline).link,
+        read_index(fields, outline),
         fields.real("penalty", MIN_PENALTY, 1e12),
         fields.one_of("penalty_type", ("l2", "l1")),
         fields.real("penalty_center", -100, 100),
@@ -75,8 +78,8 @@ def read_binary_choice(fields: Fields, outline: Outline) -> BinaryChoice:
 
 def read_node_values(fields: Fields, target: Target, n_nodes: int) -> np.ndarray:
     if isinstance(target, Classification):
-        values = fields.finite("values", n_nodes, target.n_classes + 1)
-        votes = np.isin(values[:, -1], np.arange(target.n_classes))
+        values = fields.finite("values", n_nodes, target.family.n_classes + 1)
+        votes = np.isin(values[:, -1], np.arange(target.family.n_classes))
         fields.require(votes.all(), "has a vote for a class that does not exist")
         return values
     n_regressors = target.n_regressors if isinstance(target, Regression) else 0

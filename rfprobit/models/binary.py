@@ -10,6 +10,7 @@ from .. import arguments
 from ..arguments import names_its_arguments
 from ..design import Sample, sample_from_arrays, sample_from_formula
 from ..engine.links import LINKS
+from ..families import Binary
 from .base import Model
 
 
@@ -81,6 +82,11 @@ class BinaryChoiceModel(Model):
         model = cls.__new__(cls)
         model._set_up(sample, weights, link, event)
         return model
+
+    @property
+    def family(self) -> Binary:
+        """The likelihood of the outcome, given the index."""
+        return Binary(self.link)
 
     def _set_up(self, sample: Sample, weights: Any, link: str, event: Any) -> None:
         self.link = arguments.one_of("link", link, LINKS)

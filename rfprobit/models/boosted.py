@@ -7,9 +7,9 @@ from typing import Any
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..learners.boosting.boosting import Problem, Recipe, boost
-from ..learners.boosting.stopping import Search, validate
-from ..learners.forest.binary_choice import Index, overall_index
+from ..learners.boosting.boosting import BinnedData, BoostingParams, boost
+from ..learners.boosting.stopping import BoostingSearch, validate
+from ..learners.forest.binary_choice import overall_index
 from ..limits import MAX_BOOSTED_LEAVES, MAX_TREES
 from ..progress import long_call
 from ..results.boosted import BoostedProbitResults
@@ -31,12 +31,12 @@ class BoostedProbit(BinaryChoiceModel):
         self,
         *,
         n_trees: int | str = "auto",
-        learning_rate: float | Sequence[float] = Recipe.learning_rate,
+        learning_rate: float | Sequence[float] = BoostingParams.learning_rate,
         maxdepth: OptionalTunable = "auto",
         maxnode: int | Sequence[int | None] | None = None,
         minsize: int = 2,
-        penalty: float | Sequence[float] = Recipe.penalty,
-        noise: float = Recipe.noise,
+        penalty: float | Sequence[float] = BoostingParams.penalty,
+        noise: float = BoostingParams.noise,
         rsampling: float = 1.0,
         rsplitting: float | None = None,
         max_bins: int | None = 256,
@@ -86,9 +86,11 @@ class BoostedProbit(BinaryChoiceModel):
         seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)
         monotone, auto_depth = checked_monotone(monotone), arguments.is_auto(maxdepth)
         if auto_depth:
-            maxdepth, auto_depth = (Recipe.maxdepth, True) if maxnode is None else (None, False)
+            maxdepth, auto_depth = (
+                (BoostingParams.maxdepth, True) if maxnode is None else (None, False)
+            )
         recipe = partial(
-            Recipe,
+            BoostingParams,
             minsize=arguments.whole("minsize", minsize, 1),
             noise=arguments.real("noise", noise, lambda v: 0 <= v <= 100, "from 0 to 100"),
             rsampling=arguments.share("rsampling", rsampling),
@@ -105,7 +107,7 @@ class BoostedProbit(BinaryChoiceModel):
             arguments.candidates("maxnode", maxnode, _maxnode),
             arguments.candidates("penalty", penalty, _penalty),
         )
-        search = Search(
+        search = BoostingSearch(
             [recipe(rate, depth, leaves, penalty=size) for rate, depth, leaves, size in listed],
             auto_depth,
             None
@@ -114,14 +116,14 @@ class BoostedProbit(BinaryChoiceModel):
             optional_whole("max_bins", 2, " or None")(max_bins),
             self._shift(shift, n_trees),
         )
-        problem = Problem(self.arrays.data, self.link, search.max_bins, seed, n_jobs)
+        problem = BinnedData(self.arrays.data, self.family, search.max_bins, seed, n_jobs)
         validation, chosen, rounds, added = None, search.recipes[0], search.n_trees, search.shift
         if not search.is_fixed:  # otherwise the folds wait until something needs them
             validation = validate(problem, search)
             (chosen, rounds, _), added = validation.candidates[validation.chosen], validation.shift
         assert rounds is not None and added is not None
         booster = boost(problem, chosen, rounds).shifted(added)
-        reading = Choices(Index(self.link), self.arrays.sample.outcome)
+        reading = Choices(self.family, self.arrays.sample.outcome)
         given = chosen, search._replace(shift=added), monotone, seed, n_jobs, validation
         return BoostedProbitResults(self, reading, booster, *given)
 

@@ -12,6 +12,7 @@ from .. import arguments
 from ..arguments import names_its_arguments
 from ..design import Sample, sample_from_arrays, sample_from_formula
 from ..errors import InputError
+from ..families import Multiclass
 from ..learners.cart import selection
 from ..learners.cart.cart import grow_tree
 from ..learners.forest.classification import Classification
@@ -149,7 +150,7 @@ class CRTrees(Model):
             )
         else:
             options = checked_costs(costs, classes), checked_priors(priors, classes)
-            target = Classification(impurity, *options, np.ones(len(classes)))
+            target = Classification(impurity, Multiclass(*options, np.ones(len(classes))))
             self._target = target.on_rows(data, np.arange(data.n_rows))
 
     @names_its_arguments
@@ -276,10 +277,10 @@ class CRTrees(Model):
         if not isinstance(target, Classification):
             terms = ["0"] * (not self.constant) + self.regressor_names
             return {"Regressors": " + ".join(terms)} if terms else {}
-        facts = {"Classes": str(target.n_classes), "Impurity": target.impurity}
-        if target.priors is not None:
-            facts["Priors"] = ", ".join(f"{prior:.3g}" for prior in target.priors)
-        if not np.array_equal(target.costs, 1 - np.eye(target.n_classes)):
+        facts = {"Classes": str(target.family.n_classes), "Impurity": target.impurity}
+        if target.family.priors is not None:
+            facts["Priors"] = ", ".join(f"{prior:.3g}" for prior in target.family.priors)
+        if not np.array_equal(target.family.costs, 1 - np.eye(target.family.n_classes)):
             facts["Costs"] = "given"
         return facts
 

@@ -8,10 +8,8 @@ import numpy as np
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..engine.links import LINKS
 from ..engine.threads import serial_blas
 from ..errors import InputError
-from ..learners.forest.binary_choice import Index
 from ..learners.kernel.kernel import KernelProblem
 from ..learners.kernel.tuning import learn_relevance, tune_kernel
 from ..progress import long_call
@@ -73,7 +71,7 @@ class KernelProbit(BinaryChoiceModel):
         choices = _choices("bandwidth", bandwidth), _choices("penalty", penalty)
         seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)
         with serial_blas():
-            problem = partial(KernelProblem, data, LINKS[self.link], seed=seed, n_jobs=n_jobs)
+            problem = partial(KernelProblem, data, self.family, seed=seed, n_jobs=n_jobs)
             if not arguments.is_auto(relevance):
                 factors = _relevance(relevance, self.exog_names)
             elif arguments.is_auto(bandwidth):
@@ -82,7 +80,7 @@ class KernelProbit(BinaryChoiceModel):
                 factors = np.ones(len(data.x))
             fit, trials = tune_kernel(problem(rank), factors, *choices)
         return KernelProbitResults(
-            self, Choices(Index(self.link), self.arrays.sample.outcome), fit, trials
+            self, Choices(self.family, self.arrays.sample.outcome), fit, trials
         )
 
 

@@ -14,8 +14,14 @@ from ..inference.importance import gain_importance
 from ..io import boosters
 from ..io.fields import Fields, Record
 from ..io.indices import read_tree_sum, write_tree_sum
-from ..learners.boosting.boosting import Problem, Recipe, TreeSum
-from ..learners.boosting.stopping import MOST_ROUNDS, Candidate, Search, Validation, validate
+from ..learners.boosting.boosting import BinnedData, BoostingParams, TreeSum
+from ..learners.boosting.stopping import (
+    MOST_ROUNDS,
+    BoostingSearch,
+    Candidate,
+    Validation,
+    validate,
+)
 from ..learners.data import mean_over_predicted
 from ..learners.folds import Fitted, Folds
 from ..report.nodes import nodes_frame
@@ -39,8 +45,8 @@ class BoostedProbitResults(RefittedResults):
         model: Any,
         reading: Choices,
         booster: TreeSum,
-        recipe: Recipe,
-        search: Search,
+        recipe: BoostingParams,
+        search: BoostingSearch,
         monotone: Mapping[str, int],
         seed: int,
         n_jobs: int,
@@ -85,7 +91,7 @@ class BoostedProbitResults(RefittedResults):
         """The out-of-fold loss and error by the number of trees, and those on `data` if given."""
         curves = {"oob_loss": self._curve[:, 0], "oob_error": self._curve[:, 1]}
         if data is not None:
-            rows, losses = self._arrays.held_out(data), self._reading.target.losses
+            rows, losses = self._arrays.held_out(data), self._reading.family.losses
             curves["validation_loss"], curves["validation_error"] = np.transpose(
                 [
                     (mean_over_predicted(losses, outputs, rows), self._reading.error(outputs, rows))
@@ -154,8 +160,8 @@ class BoostedProbitResults(RefittedResults):
 
     @cached_property
     def _validation(self) -> Validation:
-        given = self.model.link, self._search.max_bins, self.seed, self._learner.n_jobs
-        return validate(Problem(self._data, *given), self._search)
+        given = self.model.family, self._search.max_bins, self.seed, self._learner.n_jobs
+        return validate(BinnedData(self._data, *given), self._search)
 
     @cached_property
     def _candidates(self) -> Sequence[Candidate]:

@@ -45,7 +45,7 @@ class DiscreteResults(OutOfSampleResults):
         if self._n_classes > 2:
             raise arguments.refuse("threshold", threshold, "None with more than two classes")
         arguments.real("threshold", threshold, lambda v: 0 <= v <= 1, "from 0 to 1")
-        return self._table(self._reading.target.probabilities(self._fitted)[:, 1] > threshold)
+        return self._table(self._reading.family.probabilities(self._fitted)[:, 1] > threshold)
 
     def _write_figures(self) -> Record:
         return super()._write_figures() | {"pred_table": self._usual_table}
@@ -60,7 +60,7 @@ class DiscreteResults(OutOfSampleResults):
 
     @cached_property
     def _usual_table(self) -> np.ndarray:
-        return self._table(self._reading.target.decide(self._fitted))
+        return self._table(self._reading.family.decide(self._fitted))
 
     def _table(self, predicted: np.ndarray) -> np.ndarray:
         n_classes = self._n_classes

@@ -87,7 +87,7 @@ class FitTables:
         options = arguments.whole("bins", bins, 1, 10**6), arguments.proper_share("alpha", alpha)
         rows = self._data if data is None else self._arrays.held_out(data)
         outputs = self._fitted if data is None else self._learner.predict(rows.x)
-        shares = self._reading.target.probabilities(outputs)
+        shares = self._reading.family.probabilities(outputs)
         if len(outcome.classes) == 2:
             return calibration_table(shares[:, 1], rows.y == 1, rows, *options)
         tables = [calibration_table(p, rows.y == k, rows, *options) for k, p in enumerate(shares.T)]

@@ -34,7 +34,7 @@ class OutOfFoldResults(BinaryChoiceResults):
         arguments.one_of("kind", kind, ("permutation",))
         if arguments.one_of("loss", loss, (None, "error")) is None:
             return self._importance.copy()
-        return self._permuted(lambda outputs, y: 1.0 * (self._reading.target.decide(outputs) != y))
+        return self._permuted(lambda outputs, y: 1.0 * (self._reading.family.decide(outputs) != y))
 
     @names_its_arguments
     @long_call
@@ -59,7 +59,7 @@ class OutOfFoldResults(BinaryChoiceResults):
 
     @cached_property
     def _importance(self) -> pd.DataFrame:
-        return self._permuted(self._reading.target.losses)
+        return self._permuted(self._reading.family.losses)
 
     def _permuted(self, losses: Any) -> pd.DataFrame:
         with serial_blas():

@@ -236,7 +236,7 @@ class ForestResults(OutOfSampleResults):
     def _curves(self, data: Data, out_of_bag: bool) -> tuple[list[float], list[float]]:
         losses, errors = [], []
         for outputs in self._forest.running_means(data, out_of_bag):
-            losses.append(mean_over_predicted(self._forest.target.losses, outputs, data))
+            losses.append(mean_over_predicted(self._reading.family.losses, outputs, data))
             errors.append(self._reading.error(outputs, data))
         return losses, errors
 

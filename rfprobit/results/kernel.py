@@ -11,7 +11,7 @@ from ..inference.plugin import Term
 from ..io.fields import Fields, Record
 from ..io.kernels import read_kernel, write_kernel
 from ..learners.kernel.kernel import KernelFit
-from ..learners.kernel.tuning import KernelTrial
+from ..learners.kernel.tuning import KernelCandidate
 from .folds import OutOfFoldResults
 from .readings import Choices
 
@@ -24,7 +24,7 @@ class KernelProbitResults(OutOfFoldResults):
     _plug_in_errors = {"sandwich": "sandwich formula"}  # noqa: RUF012
 
     def __init__(
-        self, model: Any, reading: Choices, fit: KernelFit, trials: Sequence[KernelTrial]
+        self, model: Any, reading: Choices, fit: KernelFit, trials: Sequence[KernelCandidate]
     ) -> None:
         super().__init__(model, reading, fit)
         self._fit, self._trials = fit, trials

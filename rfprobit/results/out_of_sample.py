@@ -33,7 +33,7 @@ class OutOfSampleResults(FitPlots, ResultsWithEffects):
     @cached_property
     def oob_loss(self) -> float:
         """The mean out-of-sample loss, by which tuning chooses."""
-        return mean_over_predicted(self._reading.target.losses, self._fitted, self._data)
+        return mean_over_predicted(self._reading.family.losses, self._fitted, self._data)
 
     @cached_property
     def oob_error(self) -> float:

@@ -93,7 +93,7 @@ class StackedProbitResults(RefittedResults):
 
     @cached_property
     def _folds(self) -> Folds:
-        return fit_stack(self._data, self.model.link, self.seed, self._learner.n_jobs).folds
+        return fit_stack(self._data, self.model.family, self.seed, self._learner.n_jobs).folds
 
     def _facts(self) -> tuple[dict[str, str], dict[str, str]]:
         return self._choice_facts()

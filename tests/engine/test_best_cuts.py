@@ -10,6 +10,7 @@ from scipy.special import xlogy
 from rfprobit.engine.coding import code_columns
 from rfprobit.engine.growing.grower import Grower
 from rfprobit.engine.growing.rules import UNLIMITED, Rules
+from rfprobit.families import Binary, Multiclass
 from rfprobit.learners.data import Data
 from rfprobit.learners.forest.binary_choice import BinaryChoice
 from rfprobit.learners.forest.classification import Classification
@@ -62,9 +63,9 @@ def problem(score, n_classes, rng):
         return y, Regression(6), np.c_[np.ones(N_ROWS), y]
     y = np.digitize(latent, np.quantile(latent, np.sort(rng.uniform(0.1, 0.95, n_classes - 1))))
     if score is probit:
-        return 1.0 * y, BinaryChoice(*PROBIT), np.eye(2)[y]
+        return 1.0 * y, BinaryChoice(Binary(PROBIT[0]), *PROBIT[1:]), np.eye(2)[y]
     factors = rng.uniform(0.5, 2, n_classes)
-    target = Classification(score.__name__, 1 - np.eye(n_classes), None, factors)
+    target = Classification(score.__name__, Multiclass(1 - np.eye(n_classes), None, factors))
     return 1.0 * y, target, np.diag(factors)[y]
 
 

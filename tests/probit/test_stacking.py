@@ -7,11 +7,11 @@ from oracles import LAWS
 from scipy import stats
 
 from rfprobit import StackedProbit, montecarlo
-from rfprobit.engine.links import LINKS
 from rfprobit.engine.prediction.interpolate import Lookup
+from rfprobit.families import Binary
 from rfprobit.learners.additive.smooth import fit_smooth
 from rfprobit.learners.data import Data
-from rfprobit.learners.stack.weighing import Indices
+from rfprobit.learners.stack.weighing import choose_weights
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +80,7 @@ def test_weights_match_a_probit_where_no_bound_binds_and_drop_what_does_not_pay(
     rng = np.random.default_rng(5)
     z = rng.normal(size=(20_000, 4))
     y = 1.0 * (z @ [0.6, 0.4, -0.3, 0] + 0.2 > rng.normal(size=len(z)))
-    found = Indices(np.c_[z, np.ones(len(y))], y, np.ones(len(y)), LINKS["probit"]).choose_weights()
+    found = choose_weights(z, y, np.ones(len(y)), Binary())
     expected = sm.Probit(y, np.c_[z[:, :2], np.ones(len(y))]).fit(disp=0).params
     assert found[[0, 1, 4]] == pytest.approx(expected, abs=0.002)
     assert found[2] == found[3] == 0
@@ -100,8 +100,8 @@ def test_outliers_in_twin_columns_do_not_throw_the_smooth_fits():
     x = rng.gamma(8, size=1500) + rng.normal(size=(3, 1500)) * [[0.3], [0.3], [9]]
     y = 1.0 * (x[0] / 4 - 3.2 > rng.normal(size=1500))
     x[:2, :3], y[:3] = [[300, 90, 0], [300, 0, 90]], [1, 0, 1]
-    for fit in fit_smooth(Data.of(x, y, np.zeros(3, int)), "probit", 1):
-        losses = LINKS["probit"].losses(fit.index(x), y)
+    for fit in fit_smooth(Data.of(x, y, np.zeros(3, int)), Binary(), 1):
+        losses = -Binary().log_likelihoods(fit.index(x), y)
         assert losses.mean() < stats.bernoulli(y.mean()).entropy()
         assert losses.max() < 12
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from rfprobit import BoostedProbit, CRTrees, KernelProbit, RFProbit, StackedProbit
+from rfprobit.families import Binary
 from rfprobit.learners.additive.smooth import Splines, fit_smooth
-from rfprobit.learners.boosting.boosting import Problem, Recipe, boost
+from rfprobit.learners.boosting.boosting import BinnedData, BoostingParams, boost
 from rfprobit.learners.stack.stacking import Blend
 
 N_ROWS = 163  # a prime, which no other length in a file is likely to equal
@@ -52,10 +53,10 @@ def stack_of_every_part():
     """A stack drops most of its learners, so this one is given a part of each type."""
     model = StackedProbit.from_formula("works ~ age + region + joined", DATA, missing="keep")
     res, data = model.fit(seed=1), model.arrays.data
-    _, splines, kernel = fit_smooth(data, "probit", 1)
+    _, splines, kernel = fit_smooth(data, Binary(), 1)
     lookup = splines.terms[0][0]
     paired = Splines(splines.constant, [*splines.terms, [lookup, lookup]])
-    trees = boost(Problem(data, "probit", None, 1, 1), Recipe(), 5)
+    trees = boost(BinnedData(data, Binary(), None, 1, 1), BoostingParams(), 5)
     blend = Blend(0.1, [(0.4, paired), (0.4, kernel), (0.2, trees)])
     return type(res)(model, res._reading, blend, res._learners, 1, 1, res._folds)
 

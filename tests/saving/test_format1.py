@@ -47,7 +47,7 @@ def test_it_knows_its_sample_and_draws_the_same_rows(path):
         sizes = res.leaves.filter(["n", "n_test"]).sum(axis=1)
         assert res.apply().value_counts().to_dict() == sizes.to_dict()
     elif not isinstance(res, RefittedResults):  # whose folds are fitted by this release
-        losses = res._reading.target.losses(res._fitted, res.model.endog)
+        losses = res._reading.family.losses(res._fitted, res.model.endog)
         seen = ~np.isnan(res._fitted[:, 0])
         found = np.average(losses[seen], weights=res._data.weights[seen])
         assert found == pytest.approx(res.oob_loss, rel=1e-10)

@@ -1,4 +1,7 @@
-"""A row's loss and its derivatives in the index, looked up in a table."""
+"""A row's loss and its derivatives in the index, for every family by one compiled code.
+
+Discrete outcomes look them up in a table with a part for each class. Least squares has no table.
+"""
 
 from functools import cache
 from typing import NamedTuple
@@ -21,6 +24,9 @@ class Derivatives(NamedTuple):
     median: float  # the index above which the event is the likelier
 
 
+LEAST_SQUARES = Derivatives(np.empty(0), 0.0, 0.0, 0.0)
+
+
 @cache
 def derivatives_of(link: str) -> Derivatives:
     law = LINKS[link]
@@ -34,11 +40,26 @@ def derivatives_of(link: str) -> Derivatives:
 
 
 @inlined
-def look_up(derivatives: Derivatives, y: int, index: float) -> tuple[float, float, float]:
+def is_least_squares(derivatives: Derivatives) -> bool:
+    return len(derivatives.table) == 0
+
+
+@inlined
+def miss(derivatives: Derivatives, y: float, index: float) -> float:
+    """The squared error of a number, or 1 for a wrong class."""
+    predicted = index if is_least_squares(derivatives) else 1.0 * (index > derivatives.median)
+    return (y - predicted) ** 2
+
+
+@inlined
+def look_up(derivatives: Derivatives, y: float, index: float) -> tuple[float, float, float]:
+    """The loss, the slope and the curvature; for least squares, at an error variance of one."""
+    if is_least_squares(derivatives):
+        return (y - index) ** 2, y - index, 1.0
     position = (index - derivatives.lowest) * derivatives.points_per_unit
     position = min(max(position, 0.0), _N_POINTS - 1.001)
     point = np.int32(position)
-    given = derivatives.table, 3 * (y * _N_POINTS + point), position - point
+    given = derivatives.table, 3 * (np.int32(y) * _N_POINTS + point), position - point
     return _between(*given, 0), _between(*given, 1), _between(*given, 2)
 
 

@@ -1,4 +1,4 @@
-"""The criterion of boosting: each tree is a Newton step on the link's log-likelihood.
+"""The criterion of boosting: each tree is a Newton step on the family's log-likelihood.
 
 The criterion holds the index of every row, and moves it as each tree is finished. A statistic is
 the row's slope times 2**32 plus its curvature, both rounded to whole units: a row then costs one
@@ -19,9 +19,9 @@ from ..prediction.walk import IN_BAG, Walkers, descend, list_out_of_bag, usual_d
 from ..resample import random_below
 from ..splitting.running import accumulate, halves, sum_up_to_cuts
 from ..trees import Trees
-from .derivatives import Derivatives, look_up
+from .derivatives import Derivatives, is_least_squares, look_up
 from .inherit import NOT_KEPT, Inherited, hand_down_histograms, open_histograms
-from .sum_state import State, move, record_loss, turn, weigh_columns
+from .sum_state import State, error_variance, move, record_loss, turn, weigh_columns
 
 _N_GUMBELS = 4096
 _UNITS = 2.0**30  # in the sum over all rows of the slopes' sizes, or of the curvatures
@@ -64,7 +64,7 @@ class Newton(NamedTuple):
 
     x: np.ndarray
     nominal: np.ndarray
-    y: np.ndarray  # uint8
+    y: np.ndarray
     weights: np.ndarray
     derivatives: Derivatives
     steps: Steps
@@ -99,7 +99,9 @@ class Newton(NamedTuple):
             slopes[row], curvatures[row] = self.weights[row] * slope, self.weights[row] * bend
             steepness += abs(slopes[row])
             curvature += curvatures[row]
-        scratch.units[0], scratch.units[1] = steepness / _UNITS, curvature / _UNITS
+        variance = error_variance(state, self.y) if is_least_squares(self.derivatives) else 1.0
+        scratch.units[0] = steepness / _UNITS / variance
+        scratch.units[1] = curvature / _UNITS / variance
         per_slope, per_curvature = _UNITS / steepness, _UNITS / curvature
         for row in range(len(self.y)):
             whole = signed(np.rint(slopes[row] * per_slope)) << 32

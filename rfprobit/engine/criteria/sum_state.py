@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiling.jit import inlined
-from .derivatives import Derivatives, look_up
+from .derivatives import Derivatives, look_up, miss
 
 
 class State(NamedTuple):
@@ -16,7 +16,9 @@ class State(NamedTuple):
     uses: np.ndarray  # [part, column]: the splits in the index
     n_grown: np.ndarray  # one entry
     held_out: np.ndarray  # rows
-    curve: np.ndarray  # [tree]: their total loss and error after it
+    curve: np.ndarray  # [tree]: their total loss and misses after it
+    shares: np.ndarray  # of each row in the error variance: 0 if it is held out
+    least_variance: float
 
 
 @inlined
@@ -41,6 +43,15 @@ def weigh_columns(state: State, part: int, log_priors: np.ndarray) -> None:
 
 
 @inlined
+def error_variance(state: State, y: np.ndarray) -> float:
+    """That of least squares, which falls as the trees explain more."""
+    variance = 0.0
+    for row in range(len(y)):
+        variance += state.shares[row] * (y[row] - state.fitted[row]) ** 2
+    return max(variance, state.least_variance)
+
+
+@inlined
 def move(state: State, part: int, row: int, step: float) -> None:
     if len(state.parts):
         state.fitted[row] -= state.parts[part, row]
@@ -54,5 +65,5 @@ def record_loss(state: State, derivatives: Derivatives, y: np.ndarray, weights: 
     loss = error = 0.0
     for row in state.held_out:
         loss += weights[row] * look_up(derivatives, y[row], state.fitted[row])[0]
-        error += weights[row] * ((state.fitted[row] > derivatives.median) != y[row])
+        error += weights[row] * miss(derivatives, y[row], state.fitted[row])
     state.curve[state.n_grown[0], 0], state.curve[state.n_grown[0], 1] = loss, error

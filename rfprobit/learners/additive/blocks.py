@@ -11,9 +11,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...engine.links import LINKS, curve
+from ...families import IndexFamily
 from ..data import Data
-from ..folds import constant_index, evidence_share, index_variance
+from ..folds import evidence_share
 
 _LEAST_CURVATURE = 0.1  # of the mean: a row that is fitted far out must not make steps overshoot
 
@@ -39,6 +39,11 @@ class Block:
         means = shrunk @ self._directions.transpose(0, 2, 1)
         return log_factors.sum(axis=2).ravel(), means.reshape(-1, len(self.params))
 
+    def degrees_of_freedom(self, grid: np.ndarray) -> np.ndarray:
+        """Those of the posterior mean, under each shape and variance."""
+        signals = self._sizes[:, None] * grid[:, None]
+        return np.sum(signals / (1 + signals), axis=2).ravel()
+
 
 def log_bayes_factors(
     score: np.ndarray, information: np.ndarray, variance: np.ndarray
@@ -49,65 +54,74 @@ def log_bayes_factors(
 
 
 class BlockFit:
+    """Append to `blocks`, and `sweep` until the `index` has settled."""
+
     def __init__(
-        self, data: Data, link: str, grid: np.ndarray, start: np.ndarray | None = None
+        self, data: Data, family: IndexFamily, grid: np.ndarray, start: np.ndarray | None = None
     ) -> None:
         """`grid` is of variances on the probit's scale. `start` is a guess at the index."""
-        self._y, self._link = data.y, LINKS[link]
-        self._weights, self.grid = data.weights * evidence_share(data), grid * index_variance(link)
-        self.constant = constant_index(data.y, data.weights, link)
+        self._y, self._weights = data.y, data.weights * evidence_share(data)
+        self.family = family.null_model(data.y, self._weights)
+        self.grid, self._far = (
+            grid * self.family.index_variance,
+            1.5 * self.family.index_variance**0.5,
+        )
+        self.constant = family.constant(data.y, data.weights)
         self.index = np.full(data.n_rows, self.constant)
-        self._far = 1.5 * index_variance(link) ** 0.5
         self.blocks: list[Block] = []
         self.left_out: dict[str, np.ndarray] = {}  # by kind, the log factors of blocks not added
         self._log_priors: dict[str, np.ndarray] = {}
+        self._df = 0.0
         self.approximate_at(self.index if start is None else start, refresh=True)
 
     def approximate_at(self, index: np.ndarray, refresh: bool) -> None:
-        """Expand the likelihood there. The curvature costs most, so it may stay as it was."""
-        at = curve(self._link, index)
+        """Expand the log-likelihood to second order around `index`.
+
+        The curvature and the family's own parameters change only on a `refresh`, which is costly.
+        """
         if refresh:
-            information = at.slope * at.gain
+            self.family = self.family.refitted(index, self._y, self._weights, self._df)
+        score, information = self.family.derivatives(index, self._y)
+        if refresh:
             self.curvature = self._weights * information.clip(_LEAST_CURVATURE * information.mean())
             for block in self.blocks:
                 block.is_weighed = False
-        self.slope = self._weights * at.gain * (self._y - at.mean)
-        self.slope += self.curvature * (index - self.index)
+        self.slope = self._weights * score + self.curvature * (index - self.index)
 
     def sweep(self, refresh: bool = False) -> None:
-        evidence, before = defaultdict(list), self.index.copy()
+        """Update each block in turn, then the constant, and then the blocks' priors."""
+        evidence, before, scale = defaultdict(list), self.index.copy(), self.family.scale
+        self._df = 1.0
         for block in self.blocks:
             if not block.is_weighed:
                 block.weigh(self.curvature)
             log_factors, means = block.posteriors(self.slope, self.grid)
             evidence[block.kind].append(log_factors)
-            step = (
-                _shares(log_factors + self._log_priors.get(block.kind, 0.0)) @ means - block.params
-            )
+            shares = _shares(log_factors + self._log_priors.get(block.kind, 0.0))
+            step = shares @ means - block.params
             block.params += self._move(block.features @ step) * step
-        shift = self.slope.sum() / (self.curvature.sum() + 1)
+            self._df += shares @ block.degrees_of_freedom(self.grid)
+        shift = self.slope.sum() / (self.curvature.sum() + scale**-2)
         self.constant += self._move(np.full(len(self.index), shift)) * shift
         for kind, found in evidence.items():
             self._log_priors[kind] = _learn_prior(np.vstack([*found, *self.left_out.get(kind, ())]))
         # Where the index has moved far, the old curvature could send the next step astray.
-        self.approximate_at(self.index, refresh or np.std(self.index - before) > 0.25)
+        self.approximate_at(self.index, refresh or np.std(self.index - before) > 0.25 * scale)
 
     def _move(self, change: np.ndarray) -> float:
-        """Move the index by some share of `change`, which is returned."""
+        """Move the index by a share of `change`, and return the share.
+
+        It is halved while the rows that move far gain much less than the expansion predicts.
+        """
         far, share = np.flatnonzero(abs(change) > self._far), 1.0
-        if len(far):  # the approximation may promise outlying rows a gain that they cannot have
-            y, weights, index, moves = (
-                self._y[far],
-                self._weights[far],
-                self.index[far],
-                change[far],
-            )
-            before, size = weights @ self._link.losses(index, y), self.curvature @ change**2 + 1
+        if len(far):
+            y, index, moves = self._y[far], self.index[far], change[far]
+            before, size = self.family.log_likelihoods(index, y), self.curvature @ change**2 + 1
             while share * abs(moves).max() > self._far:
                 step = share * moves
-                promised = step @ (self.slope[far] - self.curvature[far] * step / 2)
-                gained = before - weights @ self._link.losses(index + step, y)
-                if promised - gained < share * size / 4:
+                predicted = step @ (self.slope[far] - self.curvature[far] * step / 2)
+                gains = self.family.log_likelihoods(index + step, y) - before
+                if predicted - self._weights[far] @ gains < share * size / 4:
                     break
                 share /= 2
         self.index += share * change

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...engine.prediction.interpolate import Lookup
+from ...families import IndexFamily
 from ..data import Data
 from ..kernel.kernel import Basis, KernelIndex, draw_landmarks
 from .blocks import Block, BlockFit, log_bayes_factors
@@ -18,7 +19,7 @@ _PAIR_WIDTH, _PAIRS_AT_ONCE = 6, 10
 _CURVE_DECAYS, _PAIR_DECAYS = (2.0, 4.0), (2.0, 3.5)
 _GRID = np.r_[0, np.geomspace(3e-4, 3, 13)]
 _WIDE_GRID = np.r_[0, np.geomspace(0.003, 300, 21)]
-_NEGLIGIBLE = 0.003  # the standard deviation of a pair's term
+_NEGLIGIBLE = 0.003  # the standard deviation of a pair's term, over the error's
 _RANK, _BANDWIDTHS = 200, (0.7, 1.4)
 
 
@@ -58,7 +59,7 @@ class SmoothFits(NamedTuple):
     kernel: WarpedKernel
 
 
-def fit_smooth(data: Data, link: str, seed: int) -> SmoothFits:
+def fit_smooth(data: Data, family: IndexFamily, seed: int) -> SmoothFits:
     rng, n_columns = np.random.default_rng(seed), len(data.x)
 
     def part(n_features: int) -> Data:
@@ -71,13 +72,13 @@ def fit_smooth(data: Data, link: str, seed: int) -> SmoothFits:
     columns = strongest_first(rows)[:_MOST_LINES] if n_columns > _MOST_CURVES else range(n_columns)
     shapes = [shapes_of(rows, column) for column in columns]
     lines = [shape.line for shape in shapes]
-    linear = _fit_linear(part(sum(line.table.shape[1] for line in lines)), link, lines)
-    splines = _fit_splines(rows, link, shapes)
-    return SmoothFits(linear, splines, _fit_kernel(rows, link, shapes, splines, rng))
+    linear = _fit_linear(part(sum(line.table.shape[1] for line in lines)), family, lines)
+    splines = _fit_splines(rows, family, shapes)
+    return SmoothFits(linear, splines, _fit_kernel(rows, family, shapes, splines, rng))
 
 
-def _fit_linear(data: Data, link: str, lines: Sequence[Lookup]) -> Splines:
-    fit, features = BlockFit(data, link, _WIDE_GRID), _stacked(lines, data.x)
+def _fit_linear(data: Data, family: IndexFamily, lines: Sequence[Lookup]) -> Splines:
+    fit, features = BlockFit(data, family, _WIDE_GRID), _stacked(lines, data.x)
     fit.blocks.append(block := Block(features, [np.ones(features.shape[1])], "all"))
     for sweep in range(8):
         fit.sweep(refresh=sweep < 3)
@@ -87,8 +88,8 @@ def _fit_linear(data: Data, link: str, lines: Sequence[Lookup]) -> Splines:
     )
 
 
-def _fit_splines(data: Data, link: str, shapes: Sequence[Shapes]) -> Splines:
-    fit, singles = BlockFit(data, link, _GRID), []
+def _fit_splines(data: Data, family: IndexFamily, shapes: Sequence[Shapes]) -> Splines:
+    fit, singles = BlockFit(data, family, _GRID), []
 
     def add(lookup: Lookup, variances: Sequence[np.ndarray], kind: str) -> None:
         fit.blocks.append(Block(lookup.at(data.x), variances, kind))
@@ -108,7 +109,7 @@ def _fit_splines(data: Data, link: str, shapes: Sequence[Shapes]) -> Splines:
     terms = [
         [a.times(block.params[:, None])] for a, block in zip(singles, fit.blocks, strict=False)
     ]
-    return Splines(fit.constant, terms + pairs.terms())
+    return Splines(fit.constant, terms + pairs.terms(_NEGLIGIBLE * fit.family.scale))
 
 
 class _Pairs:
@@ -149,20 +150,21 @@ class _Pairs:
         joint = np.indices(2 * (_PAIR_WIDTH + 1,)).all(axis=0).ravel()
         used = shapes[0] > 0
         mix = np.eye(len(joint))[:, joint][:, used]
-        moments = (products[:, ~joint] * fit.curvature[:, None]).T @ products
+        weights = fit.curvature * fit.family.scale**2
+        moments = (products[:, ~joint] * weights[:, None]).T @ products
         ridged = moments[:, ~joint] + np.eye(len(moments))
         mix[~joint] = -np.linalg.solve(ridged, moments @ mix)
         fit.blocks.append(Block(products @ mix, list(shapes[:, used]), "pair"))
         self._added.append((a, b, mix, fit.blocks[-1]))
 
-    def terms(self) -> list[list[Lookup]]:
+    def terms(self, least_spread: float) -> list[list[Lookup]]:
         return [
             [
                 self._lookups[a].times((mix @ block.params).reshape(_PAIR_WIDTH + 1, -1)),
                 self._lookups[b],
             ]
             for a, b, mix, block in self._added
-            if np.std(block.features @ block.params) > _NEGLIGIBLE
+            if np.std(block.features @ block.params) > least_spread
         ]
 
 
@@ -174,10 +176,15 @@ def _with_one(curves: Lookup) -> Lookup:
 
 
 def _fit_kernel(
-    data: Data, link: str, shapes: Sequence[Shapes], splines: Splines, rng: np.random.Generator
+    data: Data,
+    family: IndexFamily,
+    shapes: Sequence[Shapes],
+    splines: Splines,
+    rng: np.random.Generator,
 ) -> WarpedKernel:
     """The kernel is narrowest along the columns that matter most to `splines`."""
-    shapes, variances = shapes[:_MOST_CURVES], np.full(len(data.x), 1e-12)
+    floor = 1e-12 * family.null_model(data.y, data.weights).scale ** 2
+    shapes, variances = shapes[:_MOST_CURVES], np.full(len(data.x), floor)
     for term in splines.terms:
         variances[[lookup.column for lookup in term]] += np.var(_term_at(term, data.x))
     relevance = (variances / variances.max())[[shape.line.column for shape in shapes]] ** 0.25
@@ -187,7 +194,7 @@ def _fit_kernel(
 
     def begin(bandwidth: float) -> tuple[float, Basis, np.ndarray, BlockFit]:
         basis = Basis(landmarks, np.ones(len(x)), nominal, relevance, bandwidth)
-        fit, features = BlockFit(data, link, _WIDE_GRID, start), basis.features(x)[:, 1:]
+        fit, features = BlockFit(data, family, _WIDE_GRID, start), basis.features(x)[:, 1:]
         means = np.average(features, axis=0, weights=fit.curvature)
         fit.blocks.append(block := Block(features - means, [np.ones(len(means))], "kernel"))
         block.weigh(fit.curvature)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...engine.criteria.derivatives import derivatives_of
 from ...engine.criteria.inherit import KeptColumns
 from ...engine.criteria.newton import Newton, Steps
 from ...engine.criteria.sum_state import State
@@ -15,13 +14,15 @@ from ...engine.prediction.outputs import Constants
 from ...engine.prediction.walk import find_leaves
 from ...engine.resample import tree_seeds
 from ...engine.threads import spans
+from ...families import IndexFamily
 from ...progress import counted, stop_if_given_up
 from ..batches import Batch, summed_outputs
 from ..data import Data
-from ..folds import constant_index, evidence_share, index_variance, other_rows
+from ..folds import evidence_share, other_rows
 from ..forest.forest import allowed_columns, code_data
 
 _BATCH_CELLS = 20_000_000  # trees times rows times columns: short enough for Ctrl-C
+_LEAST_VARIANCE = 1e-8  # of a numeric outcome's error, as a share of the outcome's own
 _NO_ROWS = np.empty(0, np.int64)
 _N_PARTS, _N_CHAINS, _N_SWEEPS = 16, 6, 6
 
@@ -63,7 +64,7 @@ def mean_of(batches: Sequence[Batch], count: int, constant: float = 0.0) -> Tree
 
 
 @dataclass(frozen=True)
-class Recipe:
+class BoostingParams:
     """How each tree is grown."""
 
     learning_rate: float = 0.05
@@ -74,7 +75,7 @@ class Recipe:
     noise: float = 1.5
     rsampling: float = 1.0
     rsplitting: float | None = None
-    signs: tuple[int, ...] = ()  # for each column, if any is constrained
+    signs: tuple[int, ...] = ()  # of each column's monotone constraint, if there are any
 
     def rules(self, n_columns: int) -> Rules:
         maxdepth, maxnode = as_limit(self.maxdepth), as_limit(self.maxnode)
@@ -82,40 +83,44 @@ class Recipe:
         return Rules(n_allowed, self.minsize, 1, maxdepth, maxnode, n_allowed)
 
 
-class Problem:
+class BinnedData:
     """A sample, coded once for all the runs on it."""
 
-    def __init__(self, data: Data, link: str, max_bins: int | None, seed: int, n_jobs: int) -> None:
-        self.data, self.link, self.seed, self.n_jobs = data, link, seed, n_jobs
+    def __init__(
+        self, data: Data, family: IndexFamily, max_bins: int | None, seed: int, n_jobs: int
+    ) -> None:
+        self.data, self.seed, self.n_jobs = data, seed, n_jobs
         self.coded = code_data(data, max_bins, n_jobs)
-        self.kept, self.y = KeptColumns(self.coded), data.y.astype(np.uint8)
+        self.kept, self.y = KeptColumns(self.coded), data.y.astype(float)
         self.weights = data.weights * evidence_share(data)
-
-    def start(self, held_out: np.ndarray = _NO_ROWS) -> float:
-        rows = other_rows(self.data, held_out)
-        return constant_index(self.y[rows], self.weights[rows], self.link)
+        self.family = family.null_model(self.y, self.weights)
 
 
 class Run:
-    """Trees grown one after another, on the rows that are not held out."""
+    """Trees grown one after another, on the rows that are not held out.
+
+    They add to `offset`, or else to the constant fit. With `n_parts`, each tree instead replaces
+    the one grown that many before. Runs with another `stream` have other random draws.
+    """
 
     def __init__(
         self,
-        problem: Problem,
-        recipe: Recipe,
+        binned: BinnedData,
+        params: BoostingParams,
         most_trees: int,
         held_out: np.ndarray = _NO_ROWS,
         offset: np.ndarray | None = None,
         n_parts: int = 0,
         stream: int = 0,
     ) -> None:
-        data, (n_columns, n_rows) = problem.data, problem.data.x.shape
-        self._sampler = None if recipe.rsampling == 1 else data.sampling.sampler(recipe.rsampling)
-        self._seeds = tree_seeds([problem.seed, stream], most_trees)
+        data, family, (n_columns, n_rows) = binned.data, binned.family, binned.data.x.shape
+        self._sampler = None if params.rsampling == 1 else data.sampling.sampler(params.rsampling)
+        self._seeds = tree_seeds([binned.seed, stream], most_trees)
         self._included = np.ones((1, n_rows), np.uint8)
         self._included[0, held_out] = 0
         self.trees_at_once = max(1, _BATCH_CELLS // (n_rows * (n_columns + 10)))
-        self.constant = problem.start(held_out) if offset is None else 0.0
+        weights, kept = binned.weights * self._included[0], other_rows(data, held_out)
+        self.constant = family.constant(binned.y[kept], weights[kept]) if offset is None else 0.0
         self.batches: list[Batch] = []
         self._state = State(
             fitted=np.full(n_rows, self.constant) if offset is None else offset.copy(),
@@ -124,14 +129,16 @@ class Run:
             n_grown=np.zeros(1, np.int64),
             held_out=held_out.astype(np.uint32),
             curve=np.zeros((most_trees, 2)),
+            shares=weights / weights.sum(),
+            least_variance=_LEAST_VARIANCE * family.index_variance,
         )
-        unit, signs = 1 / index_variance(problem.link), np.zeros(n_columns) + (recipe.signs or 0)
-        steps = Steps(recipe.learning_rate, recipe.penalty * unit, unit, recipe.noise, signs)
-        rules, derivatives = recipe.rules(n_columns), derivatives_of(problem.link)
-        inherited = problem.kept.room(queue_length(rules, n_rows))
-        rows = data.x, data.n_levels > 0, problem.y, problem.weights
-        criterion = Newton(*rows, derivatives, steps, self._state, inherited)
-        self._grow = Grower(problem.coded, criterion, rules)
+        unit, signs = 1 / family.index_variance, np.zeros(n_columns) + (params.signs or 0)
+        steps = Steps(params.learning_rate, params.penalty * unit, unit, params.noise, signs)
+        rules = params.rules(n_columns)
+        inherited = binned.kept.room(queue_length(rules, n_rows))
+        rows = data.x, data.n_levels > 0, binned.y, binned.weights
+        criterion = Newton(*rows, family.compiled, steps, self._state, inherited)
+        self._grow = Grower(binned.coded, criterion, rules)
 
     @property
     def n_grown(self) -> int:
@@ -143,7 +150,7 @@ class Run:
 
     @property
     def curve(self) -> np.ndarray:
-        """The held-out rows' total loss and error, after each tree."""
+        """The held-out rows' total loss and misses, after each tree."""
         return self._state.curve[: self.n_grown]
 
     def grow(self, n_trees: int) -> list[Batch]:
@@ -160,25 +167,25 @@ class Run:
 
 
 def boost(
-    problem: Problem,
-    recipe: Recipe,
+    binned: BinnedData,
+    params: BoostingParams,
     n_trees: int,
     held_out: np.ndarray = _NO_ROWS,
     offset: np.ndarray | None = None,
 ) -> TreeSum:
-    run = Run(problem, recipe, n_trees, held_out, offset)
+    run = Run(binned, params, n_trees, held_out, offset)
     return TreeSum(run.constant, run.grow(n_trees))
 
 
-def backfit(problem: Problem) -> TreeSum:
+def backfit(binned: BinnedData) -> TreeSum:
     """The mean over sweeps of a few trees, each drawn afresh in turn, given the others.
 
     This approximates a Bayesian sum of trees, as in He and Hahn (2023), with Newton steps. Early
     splits tend to stay, so several short chains do better than a long one.
     """
-    recipe, batches = Recipe(learning_rate=1.0, maxdepth=10, penalty=5.0, noise=1.8), []
+    params, batches = BoostingParams(learning_rate=1.0, maxdepth=10, penalty=5.0, noise=1.8), []
     for chain in range(_N_CHAINS):
-        run = Run(problem, recipe, 2 * _N_SWEEPS * _N_PARTS, n_parts=_N_PARTS, stream=chain)
+        run = Run(binned, params, 2 * _N_SWEEPS * _N_PARTS, n_parts=_N_PARTS, stream=chain)
         run.grow(_N_SWEEPS * _N_PARTS)  # to settle
         batches += run.grow(_N_SWEEPS * _N_PARTS)
     return mean_of(batches, _N_CHAINS * _N_SWEEPS, run.constant)

@@ -1,4 +1,4 @@
-"""Choosing a booster's recipe and its number of rounds, out of fold."""
+"""Choosing a booster's parameters and its number of rounds, out of fold."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,19 +9,18 @@ import numpy as np
 
 from ...engine.threads import in_order, threads_worth
 from ..folds import Folds, deal_folds
-from ..forest.binary_choice import calibrating_shift
-from .boosting import Problem, Recipe, Run, TreeSum
+from .boosting import BinnedData, BoostingParams, Run, TreeSum
 
 MOST_ROUNDS = 5000
 _PATIENCE = 40  # rounds without a gain, besides a quarter of those so far
 _SHALLOWER, _DEEPER = (2, 1), (4, 6, 8)
 
 
-class Trial(NamedTuple):
-    """One recipe, run without each fold."""
+class FoldBoosters(NamedTuple):
+    """A booster with the same parameters, run without each fold."""
 
-    recipe: Recipe
-    curves: np.ndarray  # [fold, round]: the fold's total loss and error
+    params: BoostingParams
+    curves: np.ndarray  # [fold, round]: the fold's total loss and misses
     fits: Sequence[TreeSum]
     fixed: bool  # whether the number of rounds was given
 
@@ -33,46 +32,46 @@ class Trial(NamedTuple):
 
 
 def cross_boost(
-    problem: Problem,
-    recipe: Recipe,
+    binned: BinnedData,
+    params: BoostingParams,
     folds: Sequence[np.ndarray],
     n_trees: int | None,
     offsets: Sequence[np.ndarray] | None = None,
-) -> Trial:
+) -> FoldBoosters:
     """Boost without each fold, for `n_trees` rounds or until their loss has clearly turned up."""
-    most, data = n_trees or MOST_ROUNDS, problem.data
+    most, data = n_trees or MOST_ROUNDS, binned.data
     runs = [
-        Run(problem, recipe, most, rows, offsets[k] if offsets else None, stream=1 + k)
+        Run(binned, params, most, rows, offsets[k] if offsets else None, stream=1 + k)
         for k, rows in enumerate(folds)
     ]
     n_grown, n_wanted = 0, n_trees or _PATIENCE
     while n_grown < n_wanted:
         n_more = min(n_wanted - n_grown, runs[0].trees_at_once)
-        n_jobs = threads_worth(problem.n_jobs, 10 * n_more * data.x.size)
+        n_jobs = threads_worth(binned.n_jobs, 10 * n_more * data.x.size)
         list(in_order(methodcaller("grow", n_more), runs, n_jobs, f"Round {n_grown}"))
         curves, fits = np.array([run.curve for run in runs]), [run.fit for run in runs]
-        trial = Trial(recipe, curves, fits, n_trees is not None)
+        trial = FoldBoosters(params, curves, fits, n_trees is not None)
         n_grown, best = n_grown + n_more, trial.best_round()[1]
         n_wanted = n_trees or min(MOST_ROUNDS, best + best // 4 + _PATIENCE)
     return trial
 
 
-def best_of(trials: Sequence[Trial], without: int | None = None) -> tuple[Trial, int]:
+def best_of(trials: Sequence[FoldBoosters], without: int | None = None) -> tuple[FoldBoosters, int]:
     trial = min(trials, key=lambda trial: trial.best_round(without))
     return trial, trial.best_round(without)[1]
 
 
-def honest_fits(trials: Sequence[Trial]) -> list[TreeSum]:
-    """Each fold's fit, by the recipe and the rounds that the other folds choose."""
+def honest_fits(trials: Sequence[FoldBoosters]) -> list[TreeSum]:
+    """Each fold's fit, by the parameters and the rounds that the other folds choose."""
     choices = (best_of(trials, k) for k in range(len(trials[0].fits)))
     return [trial.fits[k].first(n_trees) for k, (trial, n_trees) in enumerate(choices)]
 
 
-class Search(NamedTuple):
+class BoostingSearch(NamedTuple):
     """What the user asked for."""
 
-    recipes: Sequence[Recipe]
-    auto_depth: bool  # whether each recipe's depth is only where to start
+    recipes: Sequence[BoostingParams]
+    auto_depth: bool  # whether each candidate's depth is only where to start
     n_trees: int | None
     max_bins: int | None
     shift: float | None  # added to the index; None calibrates it out of fold
@@ -83,7 +82,7 @@ class Search(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    recipe: Recipe
+    params: BoostingParams
     n_trees: int
     loss: float  # the mean out of fold, at its best round
 
@@ -96,30 +95,32 @@ class Validation(NamedTuple):
     shift: float
 
 
-def validate(problem: Problem, search: Search) -> Validation:
-    data, folds, trials = problem.data, deal_folds(problem.data, problem.seed), []
+def validate(binned: BinnedData, search: BoostingSearch) -> Validation:
+    data, folds, trials = binned.data, deal_folds(binned.data, binned.family, binned.seed), []
 
-    def loss_of(recipe: Recipe) -> float:
-        trials.append(cross_boost(problem, recipe, folds, search.n_trees))
+    def loss_of(params: BoostingParams) -> float:
+        trials.append(cross_boost(binned, params, folds, search.n_trees))
         return trials[-1].best_round()[0]
 
-    for recipe in search.recipes:
-        least = first = loss_of(recipe)
+    for params in search.recipes:
+        least = first = loss_of(params)
         for depths in (_SHALLOWER, _DEEPER) * search.auto_depth:
             for depth in depths:
-                if (loss := loss_of(replace(recipe, maxdepth=depth))) >= least:
+                if (loss := loss_of(replace(params, maxdepth=depth))) >= least:
                     break
                 least = loss
             if least < first:
                 break
-    total, rounds = problem.weights.sum(), [trial.best_round() for trial in trials]
+    total, rounds = binned.weights.sum(), [trial.best_round() for trial in trials]
     found = [
-        Candidate(t.recipe, n, loss / total) for t, (loss, n) in zip(trials, rounds, strict=True)
+        Candidate(t.params, n, loss / total) for t, (loss, n) in zip(trials, rounds, strict=True)
     ]
     chosen = rounds.index(min(rounds))
     curve = trials[chosen].curves.sum(axis=0)[: found[chosen].n_trees] / total
+    curve[:, 1] = binned.family.error_of(curve[:, 1])
     fits, shift = honest_fits(trials), search.shift
-    if shift is None:  # trees spend a scarce outcome on the rows that grew them
-        shift = calibrating_shift(Folds(folds, fits).predict(data.x)[:, 0], data, problem.link)
+    if shift is None:  # leaves overfit rare events, so the out-of-fold mean is too low
+        index = Folds(folds, fits).predict(data.x)[:, 0]
+        shift = binned.family.calibrating_shift(index, data.y, data.weights)
     shifted = Folds(folds, [fit.shifted(shift) for fit in fits])
     return Validation(shifted, found, chosen, curve, shift)

@@ -26,6 +26,7 @@ from ...engine.prediction.outputs import (
     fill_node_losses,
 )
 from ...engine.prediction.perturb import Score
+from ...families import Binary
 from ..data import Data
 from .target import Target
 
@@ -44,29 +45,8 @@ def overall_index(data: Data, link: str) -> float:
 
 
 @dataclass(frozen=True)
-class Index:
-    """What an index says of the outcome, however it was estimated."""
-
-    link: str
-
-    def losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return LINKS[self.link].losses(outputs[:, 0], y)
-
-    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
-        """Of the non-event and of the event."""
-        link, index = LINKS[self.link], outputs[:, 0]
-        return np.column_stack([np.exp(link.log_sf(index)), link.cdf(index)])
-
-    def probability(self, outputs: np.ndarray) -> np.ndarray:
-        return LINKS[self.link].cdf(outputs[:, 0])
-
-    def decide(self, outputs: np.ndarray) -> np.ndarray:
-        """1 where the event is more likely than not."""
-        return (outputs[:, 0] > LINKS[self.link].quantile(np.array(0.5))).astype(np.int64)
-
-
-@dataclass(frozen=True)
-class BinaryChoice(Index, Target):
+class BinaryChoice(Target):
+    family: Binary
     penalty: float
     penalty_type: str
     penalty_center: float
@@ -83,7 +63,7 @@ class BinaryChoice(Index, Target):
 
     @property
     def _key(self) -> tuple[str, float, str, float]:
-        return self.link, self.penalty, self.penalty_type, self.penalty_center
+        return self.family.link, self.penalty, self.penalty_type, self.penalty_center
 
     def criterion(self, data: Data) -> Criterion:
         y, likelihood = data.y.astype(np.uint8), penalised_likelihood(*self._key)
@@ -101,10 +81,10 @@ class BinaryChoice(Index, Target):
         return Constants(values)
 
     def loss_score(self, data: Data) -> Score:
-        return Score(self.predictor, 1, LogLoss(data.y, link_pieces(self.link)))
+        return Score(self.predictor, 1, LogLoss(data.y, link_pieces(self.family.link)))
 
     def tree_score(self, data: Data) -> Score:
-        pieces, y = link_pieces(self.link), data.y.astype(np.uint8)
+        pieces, y = link_pieces(self.family.link), data.y.astype(np.uint8)
 
         def predictor(values: np.ndarray, x: np.ndarray) -> NodeLosses:
             fill_node_losses(pieces, values, losses := np.empty((len(values), 2)))
@@ -114,7 +94,9 @@ class BinaryChoice(Index, Target):
 
     def error_score(self, data: Data) -> Score:
         cost = DecisionCost(data.y, 1 - np.eye(2))
-        return Score(lambda values, _: Constants(1.0 * self.decide(values)[:, None]), 1, cost)
+        return Score(
+            lambda values, _: Constants(1.0 * self.family.decide(values)[:, None]), 1, cost
+        )
 
     def variants(self) -> list[Self]:
         least, most = self.penalty_range or (self.penalty, self.penalty)
@@ -128,18 +110,8 @@ class BinaryChoice(Index, Target):
         """
         if not self.tune_shift:
             return self
-        return replace(self, shift=calibrating_shift(out_of_bag()[:, 0], data, self.link))
-
-
-def calibrating_shift(index: np.ndarray, data: Data, link: str) -> float:
-    """What to add to `index` so that the mean probability is the events' share."""
-    from scipy.optimize import brentq  # slow to import, and seldom needed
-
-    seen, cdf = ~np.isnan(index), LINKS[link].cdf
-    index, y, weights = index[seen], data.y[seen], data.weights[seen]
-    if len(np.unique(y)) < 2:
-        return 0.0
-    return round(brentq(lambda shift: np.sum(weights * (cdf(index + shift) - y)), -100, 100), 4)
+        shift = self.family.calibrating_shift(out_of_bag()[:, 0], data.y, data.weights)
+        return replace(self, shift=shift)
 
 
 def given_target(data: Data, link: str, penalty: float) -> BinaryChoice:
@@ -149,8 +121,8 @@ def given_target(data: Data, link: str, penalty: float) -> BinaryChoice:
     least then peels off one row, again and again, so a node that no cut improves is left whole.
     """
     if center := overall_index(data, link):
-        return BinaryChoice(link, penalty, "l2", center, tune_shift=True, min_gain=0.0)
-    return BinaryChoice(link, penalty, "l2", 0.0)
+        return BinaryChoice(Binary(link), penalty, "l2", center, tune_shift=True, min_gain=0.0)
+    return BinaryChoice(Binary(link), penalty, "l2", 0.0)
 
 
 def auto_target(data: Data, link: str) -> BinaryChoice:

@@ -1,6 +1,6 @@
 """A numeric outcome as a target: each leaf holds its mean, or a least squares fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from ...engine.criteria.squares import SumOfSquares
 from ...engine.growing.criterion import Criterion
 from ...engine.prediction.outputs import Constants, Lines, SquaredError
 from ...engine.prediction.perturb import Score
+from ...families import Gaussian
 from ..data import Data
 from .target import Target
 
@@ -19,6 +20,7 @@ class Regression(Target):
     n_splitting: int
     n_regressors: int = 0
     constant: bool = True
+    family: Gaussian = field(default_factory=Gaussian)
 
     @property
     def least_leaf(self) -> int:
@@ -32,9 +34,6 @@ class Regression(Target):
 
     def predictor(self, values: np.ndarray, x: np.ndarray) -> Any:
         return Lines(values, x, self.n_splitting) if self.n_regressors else Constants(values)
-
-    def losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return (outputs[:, 0] - y) ** 2
 
     def loss_score(self, data: Data) -> Score:
         return Score(self.predictor, 1, SquaredError(data.y))

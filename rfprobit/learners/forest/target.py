@@ -8,10 +8,12 @@ import numpy as np
 
 from ...engine.growing.criterion import Criterion
 from ...engine.prediction.perturb import Score
+from ...families import Family
 from ..data import Data
 
 
 class Target(ABC):
+    family: Family
     keeps_sums = False  # whether a forest needs its nodes' sums once they have values
     min_gain: float | None = None  # that a split must exceed
 
@@ -42,12 +44,8 @@ class Target(ABC):
         """The engine's view of `node_values`, or of several variants' side by side."""
 
     @abstractmethod
-    def losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """The loss of each row, by which forests are tuned."""
-
-    @abstractmethod
     def loss_score(self, data: Data) -> Score:
-        """The engine's form of `losses`."""
+        """The engine's form of the family's `losses`."""
 
     def tree_score(self, data: Data) -> Score:
         """The same, for one tree's own outputs, where there may be a quicker way."""

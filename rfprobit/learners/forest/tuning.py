@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ...engine.coding import Coded
-from ..data import Data, mean_over_predicted
+from ..data import Data
 from .forest import Forest, Settings, allowed_columns, code_data, grow_forest
 from .pilot import FEW_ROWS, Limits, Trial, run_pilot
 from .target import Target
@@ -60,15 +60,11 @@ def tune_and_grow(
 
 
 def measure(forest: Forest, data: Data, validation: Data | None) -> Trial:
-    losses = forest.target.losses
-    return Trial(
-        forest.settings,
-        forest.target,
-        mean_over_predicted(losses, forest.out_of_bag(data), data),
-        mean_over_predicted(losses, forest.predict(validation.x), validation)
-        if validation
-        else None,
-    )
+    def loss(outputs: np.ndarray, rows: Data) -> float:
+        return forest.target.family.mean_loss(outputs, rows.y, rows.weights)
+
+    held_out = loss(forest.predict(validation.x), validation) if validation else None
+    return Trial(forest.settings, forest.target, loss(forest.out_of_bag(data), data), held_out)
 
 
 def best_trial(trials: Sequence[Trial]) -> Trial:

@@ -7,16 +7,16 @@ memory are linear in the rows.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
-from ...engine.links import Link, curve
 from ...engine.threads import in_order, spans, threads_worth
+from ...families import IndexFamily
 from ...limits import require_memory
 from ..data import Data
 from ..folds import Folds
+from ..scoring import LinearIndex, maximise, newton_steps
 
 N_FOLDS = 10
 _SMALL_MOVE, _SETTLED = 0.04, 0.005  # changes in a fold's loss, as shares of it
@@ -115,19 +115,13 @@ class KernelFit:
         return Folds(self.folds, fits).predict(x)
 
 
-class _Fold(NamedTuple):
-    features: np.ndarray
-    y: np.ndarray
-    weights: np.ndarray
-
-
 class KernelProblem:
     """One sample, with its landmarks and its folds of whole clusters."""
 
-    def __init__(self, data: Data, link: Link, rank: int, seed: int, n_jobs: int) -> None:
-        self._data, self._link, self._seed, self._n_jobs = data, link, seed, n_jobs
+    def __init__(self, data: Data, family: IndexFamily, rank: int, seed: int, n_jobs: int) -> None:
+        self._data, self._family, self._seed, self._n_jobs = data, family, seed, n_jobs
         require_memory(8.0 * rank * data.n_rows, f"A kernel of rank {rank:,}", "Lower the rank.")
-        self.n_scarce = int(min(data.y.sum(), data.n_rows - data.y.sum()))
+        self.n_scarce = np.count_nonzero(family.scarce_rows(data.y))
         rng = np.random.default_rng(seed)
         self._scale = np.array([_spread(values) for values in data.x])
         self._landmarks = draw_landmarks(data.x, self._scale, data.n_levels > 0, rank, rng)
@@ -139,10 +133,11 @@ class KernelProblem:
         data = self._data
         basis = Basis(self._landmarks, self._scale, data.n_levels > 0, relevance, bandwidth)
         params = np.zeros(1 + basis.rotation.shape[1])
-        params[0] = self._link.quantile(np.average(data.y, weights=data.weights))
+        params[0] = self._family.constant(data.y, data.weights)
 
-        def fold(rows: np.ndarray) -> _Fold:
-            return _Fold(basis.features(data.x[:, rows]), data.y[rows], data.weights[rows])
+        def fold(rows: np.ndarray) -> LinearIndex:
+            features = basis.features(data.x[:, rows])
+            return LinearIndex(features, data.y[rows], data.weights[rows], self._family)
 
         folds = list(in_order(fold, self._rows, self._threads))
 
@@ -155,85 +150,32 @@ class KernelProblem:
         return fit
 
     def _fit(
-        self, basis: Basis, folds: Sequence[_Fold], penalty: float, start: np.ndarray
+        self, basis: Basis, folds: Sequence[LinearIndex], penalty: float, start: np.ndarray
     ) -> KernelFit:
-        ridge = np.append(1e-6, np.full(len(start) - 1, 2 * penalty))
-        params, squares = self._maximise(folds, ridge, start, self._threads)
-        information = np.sum(squares, axis=0) + np.diag(ridge)
-        scores = [self._score(params, fold) for fold in folds]
+        ridge = np.diag(np.append(1e-6, np.full(len(start) - 1, 2 * penalty)))
+        params, informations = maximise(folds, ridge, start, n_jobs=self._threads)
+        information = np.sum(informations, axis=0) + ridge
 
         def without(k: int) -> np.ndarray:
-            """A few steps from the whole fit usually settle. Where they do not, fit afresh."""
-            rest, solve = [*folds[:k], *folds[k + 1 :]], _solver(information - squares[k])
-            moved = params - solve(scores[k])
-            before, now = self._loss(folds[k], params), self._loss(folds[k], moved)
+            """A few Newton steps from the whole fit usually settle. If not, fit afresh."""
+            rest, solve = [*folds[:k], *folds[k + 1 :]], newton_steps(information - informations[k])
+            moved = params - solve(folds[k].score(params), params)
+            before, now = folds[k].loss(params), folds[k].loss(moved)
             if now - before < _SMALL_MOVE * before:
                 return moved
             for _ in range(3):
                 moved = moved + solve(
-                    sum(self._score(moved, fold) for fold in rest) - ridge * moved
+                    sum(fold.score(moved) for fold in rest) - ridge @ moved, moved
                 )
-                before, now = now, self._loss(folds[k], moved)
+                before, now = now, folds[k].loss(moved)
                 if abs(now - before) < _SETTLED * now:
                     return moved
-            return self._maximise(rest, ridge, params, 1)[0]
+            return maximise(rest, ridge, params)[0]
 
         fold_params = np.array(list(in_order(without, range(len(folds)), self._threads, "Tuning")))
-        loss = sum(map(self._loss, folds, fold_params)) / self._data.n_rows
-        return KernelFit(
-            basis,
-            penalty,
-            params,
-            information,
-            self._rows,
-            fold_params,
-            loss,
-            self._seed,
-            self._n_jobs,
-        )
-
-    def _maximise(
-        self, folds: Sequence[_Fold], ridge: np.ndarray, params: np.ndarray, n_jobs: int
-    ) -> tuple[np.ndarray, list[np.ndarray]]:
-        """Fisher scoring. Returns the optimum, and each fold's information near it."""
-
-        def objective(params: np.ndarray) -> float:
-            return sum(self._loss(fold, params) for fold in folds) + ridge @ params**2 / 2
-
-        for _ in range(30):
-            squares = list(in_order(partial(self._information, params), folds, n_jobs))
-            solve = _solver(np.sum(squares, axis=0) + np.diag(ridge))
-            now = start = objective(params)
-            for _ in range(20):  # the information changes slowly and costs most, so it is kept
-                score = sum(self._score(params, fold) for fold in folds) - ridge * params
-                step, before = solve(score), now
-                if step @ score < 1e-7:
-                    break
-                while (now := objective(params + step)) > before + 1e-9 * abs(before):
-                    step /= 2
-                params = params + step
-            if start - now < 0.005 * now:
-                break
-        return params, squares
-
-    def _information(self, params: np.ndarray, fold: _Fold) -> np.ndarray:
-        at = curve(self._link, fold.features @ params)
-        scaled = fold.features * np.sqrt(fold.weights * at.slope * at.gain)[:, None]
-        return scaled.T @ scaled
-
-    def _score(self, params: np.ndarray, fold: _Fold) -> np.ndarray:
-        at = curve(self._link, fold.features @ params)
-        return (fold.weights * at.gain * (fold.y - at.mean)) @ fold.features
-
-    def _loss(self, fold: _Fold, params: np.ndarray) -> float:
-        return float(fold.weights @ self._link.losses(fold.features @ params, fold.y))
-
-
-def _solver(matrix: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    from scipy import linalg  # slow to import, and only this needs it
-
-    factors = linalg.lu_factor(matrix, check_finite=False)
-    return partial(linalg.lu_solve, factors, check_finite=False)
+        loss = sum(map(LinearIndex.loss, folds, fold_params)) / self._data.n_rows
+        by_fold = self._rows, fold_params, loss
+        return KernelFit(basis, penalty, params, information, *by_fold, self._seed, self._n_jobs)
 
 
 def _spread(values: np.ndarray) -> float:

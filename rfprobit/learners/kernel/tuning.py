@@ -16,7 +16,7 @@ _ENOUGH_EVENTS = 20  # with fewer, the loss cannot tell whether a lighter penalt
 _UNITS_FOR_RELEVANCE = 20  # for each column
 
 
-class KernelTrial(NamedTuple):
+class KernelCandidate(NamedTuple):
     bandwidth: float
     penalty: float
     oob_loss: float
@@ -27,16 +27,16 @@ def tune_kernel(
     relevance: np.ndarray,
     bandwidths: Sequence[float] | None,
     penalties: Sequence[float] | None,
-) -> tuple[KernelFit, list[KernelTrial]]:
+) -> tuple[KernelFit, list[KernelCandidate]]:
     """Each of `bandwidths` and `penalties` is a list to try in full, or None for a search."""
-    trials: list[KernelTrial] = []
+    trials: list[KernelCandidate] = []
 
     def at_bandwidth(bandwidth: float) -> KernelFit:
         solve = problem.at_bandwidth(relevance, bandwidth)
 
         def at_penalty(penalty: float) -> KernelFit:
             fit = solve(penalty)
-            trials.append(KernelTrial(bandwidth, penalty, fit.loss))
+            trials.append(KernelCandidate(bandwidth, penalty, fit.loss))
             return fit
 
         start = _USUAL_PENALTY
@@ -50,7 +50,7 @@ def tune_kernel(
     if penalties is None and problem.n_scarce >= _ENOUGH_EVENTS:
         # The penalty shrinks the index, so a lighter one is preferred if it predicts about as well.
         lighter = problem.at_bandwidth(relevance, best.basis.bandwidth)(_LIGHTER * best.penalty)
-        trials.append(KernelTrial(best.basis.bandwidth, lighter.penalty, lighter.loss))
+        trials.append(KernelCandidate(best.basis.bandwidth, lighter.penalty, lighter.loss))
         best = lighter if lighter.loss < (1 + _TOLERANCE) * best.loss else best
     return best, trials
 

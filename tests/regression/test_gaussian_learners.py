@@ -1,0 +1,51 @@
+"""The learners of an index, on arrays, for a numeric outcome."""
+
+import numpy as np
+import pytest
+
+from rfprobit.families import Gaussian
+from rfprobit.learners.additive.smooth import fit_smooth
+from rfprobit.learners.boosting.boosting import BinnedData, BoostingParams, backfit, boost
+from rfprobit.learners.data import Data
+
+
+def sample(n, noise, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-2, 2, (4, n))
+    mean = np.sin(2 * x[0]) + x[1] * x[2] / 2
+    return x, mean, mean + noise * rng.normal(size=n)
+
+
+def fits(x, y, weights=None):
+    data = Data.of(x, y, np.zeros(len(x), int), weights)
+    binned = BinnedData(data, Gaussian(), 256, 1, 1)
+    trees = [boost(binned, BoostingParams(), 300), backfit(binned)]
+    return [*fit_smooth(data, Gaussian(), 1), *trees]
+
+
+@pytest.mark.parametrize(("origin", "unit"), [(1e9, 1), (0, 1e-12), (-3e15, 1e12)])
+def test_predictions_move_with_the_outcomes_units(origin, unit):
+    x, _, y = sample(400, 0.5, 0)
+    y = np.round(1024 * y) / 1024  # which adding the origin does not round
+    for plain, moved in zip(fits(x, y), fits(x, origin + unit * y), strict=True):
+        assert (moved.index(x) - origin) / unit == pytest.approx(plain.index(x), abs=1e-4)
+
+
+def test_the_noise_is_learnt_from_a_faint_signal_to_a_clear_one():
+    new, truth, _ = sample(2000, 0, 1)
+    errors = {}
+    for noise in (0.01, 0.3, 30):
+        x, _, y = sample(1000, noise, 2)
+        errors[noise] = np.array([np.std(fit.index(new) - truth) for fit in fits(x, y)])
+    _, splines, kernel, _, backfitted = errors[0.01]
+    assert splines < 0.04 and kernel < 0.2 and backfitted < 0.25
+    assert (errors[0.01][1:] < errors[0.3][1:]).all()
+    assert errors[30][[0, 1, 2]].max() < 1.5  # nearly flat: the truth's own spread is 1
+
+
+def test_weights_choose_between_two_populations():
+    x, mean, y = sample(1000, 0.3, 3)
+    heavy = np.arange(1000) % 2 == 0
+    weights = np.where(heavy, 1.8, 0.2)
+    for fit in fits(x, y + heavy * x[3], weights):
+        assert np.polyfit(x[3], fit.index(x) - mean, 1)[0] == pytest.approx(0.9, abs=0.1)

@@ -1,1 +1,1 @@
-"""Learners: forests and their tuning, on arrays."""
+"""Learners: forests, trees, boosters, splines, kernels and their stack, on arrays."""

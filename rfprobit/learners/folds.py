@@ -9,7 +9,7 @@ from ..families import IndexFamily
 from .data import Data
 
 N_FOLDS = 5
-_FEW_UNITS = 40
+_FEW_UNITS = 40  # with fewer that have the scarce outcome, folds are stratified
 
 
 class IndexFit(Protocol):
@@ -28,8 +28,10 @@ class Fitted(NamedTuple):
 
 
 class Folds(NamedTuple):
+    """The rows of each fold, and the fit that left them out."""
+
     rows: Sequence[np.ndarray]
-    fits: Sequence[IndexFit]  # without each
+    fits: Sequence[IndexFit]
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """The index of the sample's rows, perhaps changed, each from the fit without its fold."""
@@ -55,8 +57,11 @@ def other_rows(data: Data, rows: np.ndarray) -> np.ndarray:
 
 
 def evidence_share(data: Data) -> float:
-    """What a row's likelihood is worth, given that weights and clusters make sums noisier."""
-    # A row with most of the weight has no residual, so the weights alone set a floor.
+    """One over the design effect: the factor on the log-likelihood under weights or clusters.
+
+    Without it, penalties and priors would take five copies of a row for five observations.
+    """
+    # A row with most of the weight has a residual near zero, so Kish's effect is the floor.
     floor = np.average(data.weights, weights=data.weights)
     residuals = data.y - np.average(data.y, weights=data.weights)
     return 1 / max(floor, data.sampling.design_effect(residuals))

@@ -9,7 +9,7 @@ import numpy as np
 from ..engine.threads import in_order
 from ..families import IndexFamily
 
-_MOST_UPDATES, _MOST_STEPS = 30, 20  # of the information, and with each
+_MOST_UPDATES, _MOST_STEPS = 30, 20  # updates of the information, and steps after each
 _TOLERANCE = 1e-7  # in log-likelihood
 
 # Given the information, it returns the function from the score and the coefficients to the step.

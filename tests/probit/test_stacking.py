@@ -45,8 +45,16 @@ def test_the_folds_give_errors_for_predictions_and_for_effects_at_a_point(stacke
     assert frame.se.to_numpy() == pytest.approx(2 * np.std(by_fold, axis=0))
     margin = (frame.ci_upper - frame.predicted) / frame.se
     assert margin.to_numpy() == pytest.approx(stats.t(4).ppf(0.975))
-    at = stacked.get_margeff(at="zero", atexog={"x7": 0.5}, variables="x2")
-    assert abs(at.params.item() - 0.91 * np.pi / 2 * stats.norm.pdf(0)) < 3 * at.bse.item() < 0.9
+
+    point = {"at": "zero", "atexog": {"x7": 0.5}}
+    at = stacked.get_margeff(**point, variables="x2", contrasts={"x2": (-0.5, 0.5)})
+    ends = np.zeros((10, 2))
+    ends[1], ends[6] = [-0.5, 0.5], 0.5
+    truth = np.diff(stats.norm.cdf(0.91 * np.sin(np.pi * ends[1] * ends[6]))).item()  # 0.48
+    assert at.params.item() == pytest.approx(truth, rel=0.2)
+    changes = [np.diff(stats.norm.cdf(fit.index(ends))) for fit in stacked._folds.fits]
+    margin = np.ptp(at.conf_int().to_numpy()) / 2
+    assert margin == pytest.approx(stats.t(4).ppf(0.975) * 2 * np.std(changes), rel=0.01)
 
 
 @pytest.mark.parametrize("link", LAWS)

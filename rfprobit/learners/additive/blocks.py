@@ -19,6 +19,8 @@ _LEAST_CURVATURE = 0.1  # of the mean: a row that is fitted far out must not mak
 
 
 class Block:
+    """Features whose coefficients are shrunk together, such as those of one curve."""
+
     def __init__(self, features: np.ndarray, shapes: Sequence[np.ndarray], kind: str) -> None:
         """Each of `shapes` gives the coefficients' relative variances."""
         self.features, self.kind, self.params = features, kind, np.zeros(features.shape[1])
@@ -27,6 +29,7 @@ class Block:
         self.is_weighed = False
 
     def weigh(self, curvature: np.ndarray) -> None:
+        """Diagonalise the information under each shape, so that posteriors need no solving."""
         scaled = self.features * np.sqrt(curvature)[:, None]
         self._gram, roots, self.is_weighed = scaled.T @ scaled, self._roots[:, :, None], True
         sizes, directions = np.linalg.eigh(roots * self._gram * roots.transpose(0, 2, 1))
@@ -40,7 +43,7 @@ class Block:
         return log_factors.sum(axis=2).ravel(), means.reshape(-1, len(self.params))
 
     def degrees_of_freedom(self, grid: np.ndarray) -> np.ndarray:
-        """Those of the posterior mean, under each shape and variance."""
+        """The trace of the smoother, under each shape and variance."""
         signals = self._sizes[:, None] * grid[:, None]
         return np.sum(signals / (1 + signals), axis=2).ravel()
 
@@ -48,13 +51,16 @@ class Block:
 def log_bayes_factors(
     score: np.ndarray, information: np.ndarray, variance: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Those of a normal coefficient against one of zero, and its posterior mean."""
+    """The log Bayes factor of a normal coefficient against zero, and its posterior mean."""
     mean = score * (variance / (1 + variance * information))
     return (mean * score - np.log1p(variance * information)) / 2, mean
 
 
 class BlockFit:
-    """Append to `blocks`, and `sweep` until the `index` has settled."""
+    """Append to `blocks`, and `sweep` until the `index` has settled.
+
+    `slope` and `curvature` are each row's first and negated second derivative in the index.
+    """
 
     def __init__(
         self, data: Data, family: IndexFamily, grid: np.ndarray, start: np.ndarray | None = None
@@ -62,10 +68,8 @@ class BlockFit:
         """`grid` is of variances on the probit's scale. `start` is a guess at the index."""
         self._y, self._weights = data.y, data.weights * evidence_share(data)
         self.family = family.null_model(data.y, self._weights)
-        self.grid, self._far = (
-            grid * self.family.index_variance,
-            1.5 * self.family.index_variance**0.5,
-        )
+        self.grid = grid * self.family.index_variance
+        self._far = 1.5 * self.family.index_variance**0.5  # a move beyond which expansions fail
         self.constant = family.constant(data.y, data.weights)
         self.index = np.full(data.n_rows, self.constant)
         self.blocks: list[Block] = []
@@ -137,9 +141,9 @@ def _shares(logs: np.ndarray) -> np.ndarray:
 
 
 def _learn_prior(log_factors: np.ndarray) -> np.ndarray:
-    """By EM, with one imagined block spread over the grid, and one more that is zero."""
+    """The log prior on the grid, by EM. Two pseudo-blocks steady it: one uniform, one at zero."""
     factors, size = _shares(log_factors), log_factors.shape[1]
-    prior, imagined = np.ones(size), 1 / size + (np.arange(size) == 0)
+    prior, pseudo = np.ones(size), 1 / size + (np.arange(size) == 0)
     for _ in range(25):
-        prior = imagined + prior * (1 / (factors @ prior) @ factors)
+        prior = pseudo + prior * (1 / (factors @ prior) @ factors)
     return np.log(prior)

@@ -1,4 +1,8 @@
-"""The functions of one column from which smooth indices are made."""
+"""The spline basis: the functions of one column from which smooth indices are made.
+
+A numeric column is mapped to its *place* in [0, 1], the mean of its rank and its value, so that
+outliers do not stretch the scale. The curves are cosines of the place, linear between knots.
+"""
 
 from typing import NamedTuple
 
@@ -8,11 +12,11 @@ from ...engine.prediction.interpolate import Lookup
 from ..data import Data
 
 _MOST_KNOTS, _MOST_WAVES, _MOST_LEVELS = 64, 20, 60
-_TAIL = 0.002  # of the rows, at each end, that have no say in where the knots go
+_TAIL = 0.002  # the share of rows at each end whose values are clipped in finding places
 
 
 class Shapes(NamedTuple):
-    """Both sets of functions have a mean of zero."""
+    """One column's basis. Every function has a mean of zero in the sample."""
 
     line: Lookup  # what a linear model would use: the standardised value, or dummies
     curves: Lookup  # from the smoothest to the roughest; or dummies, from the commonest
@@ -60,12 +64,12 @@ def _knots(distinct: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def _orthonormal(data: Data, column: int, knots: np.ndarray, heights: np.ndarray) -> Lookup:
-    """Each function less the earlier ones, on the rows that have a value; and zero on the rest."""
+    """Gram-Schmidt on the rows that have a value. Every function is zero on the others."""
     table = np.column_stack([np.ones(len(knots)), heights])
     raw = Lookup(column, knots, np.vstack([table, np.zeros(table.shape[1])]))
     on_rows = raw.at(data.x)
     squares = on_rows.T @ on_rows / max(on_rows[:, 0].sum(), 1)
-    # The ridge keeps a wave that only a few rows feel from being blown up on them.
+    # Without the ridge, a curve that is near zero on most rows would become huge on the rest.
     ridge = np.r_[1e-12, 1e-12, np.full(len(squares) - 2, 0.01)]
     return raw.times(np.linalg.inv(np.linalg.cholesky(squares + np.diag(ridge))).T[:, 1:])
 

@@ -15,11 +15,12 @@ from .shapes import Shapes, shapes_of, strongest_first
 
 _MOST_CELLS = 6e7  # rows times features; past this, a random part of the rows is used
 _MOST_LINES, _MOST_CURVES = 300, 50
-_PAIR_WIDTH, _PAIRS_AT_ONCE = 6, 10
+_PAIR_WIDTH, _PAIRS_AT_ONCE = 6, 10  # curves of each column in a pair; pairs added in one step
+# The prior variance of the k-th curve is proportional to k to the minus one of these powers.
 _CURVE_DECAYS, _PAIR_DECAYS = (2.0, 4.0), (2.0, 3.5)
-_GRID = np.r_[0, np.geomspace(3e-4, 3, 13)]
-_WIDE_GRID = np.r_[0, np.geomspace(0.003, 300, 21)]
-_NEGLIGIBLE = 0.003  # the standard deviation of a pair's term, over the error's
+_GRID = np.r_[0, np.geomspace(3e-4, 3, 13)]  # the prior variances of one term
+_WIDE_GRID = np.r_[0, np.geomspace(0.003, 300, 21)]  # and of a whole index
+_NEGLIGIBLE = 0.003  # a pair is dropped if its spread is below this share of the error's
 _RANK, _BANDWIDTHS = 200, (0.7, 1.4)
 
 
@@ -62,17 +63,18 @@ class SmoothFits(NamedTuple):
 def fit_smooth(data: Data, family: IndexFamily, seed: int) -> SmoothFits:
     rng, n_columns = np.random.default_rng(seed), len(data.x)
 
-    def part(n_features: int) -> Data:
+    def affordable_rows(n_features: int) -> Data:
         n_rows = int(_MOST_CELLS / n_features)
         if data.n_rows <= n_rows:
             return data
         return data.on_rows(np.sort(rng.choice(data.n_rows, n_rows, replace=False)))
 
-    rows = part(800 + 21 * min(n_columns, _MOST_CURVES))
+    rows = affordable_rows(800 + 21 * min(n_columns, _MOST_CURVES))
     columns = strongest_first(rows)[:_MOST_LINES] if n_columns > _MOST_CURVES else range(n_columns)
     shapes = [shapes_of(rows, column) for column in columns]
     lines = [shape.line for shape in shapes]
-    linear = _fit_linear(part(sum(line.table.shape[1] for line in lines)), family, lines)
+    n_slopes = sum(line.table.shape[1] for line in lines)
+    linear = _fit_linear(affordable_rows(n_slopes), family, lines)
     splines = _fit_splines(rows, family, shapes)
     return SmoothFits(linear, splines, _fit_kernel(rows, family, shapes, splines, rng))
 
@@ -128,6 +130,7 @@ class _Pairs:
         self._added: list[tuple[int, int, np.ndarray, Block]] = []
 
     def add_likeliest(self, fit: BlockFit) -> None:
+        """Screen every untried pair by its Bayes factor, taking its products as uncorrelated."""
         n_rows, n_columns, _ = self._values.shape
         flat, (first, second) = self._values[:, :, 1:].reshape(n_rows, -1), self._untried.T
         score, information = (
@@ -145,6 +148,7 @@ class _Pairs:
         fit.left_out["pair"] = log_factors[order[_PAIRS_AT_ONCE:]]
 
     def _add(self, fit: BlockFit, a: int, b: int, shapes: np.ndarray) -> None:
+        """Add the block of columns a and b, with their main effects partialled out."""
         products = np.einsum("ij,ik->ijk", self._values[:, a], self._values[:, b])
         products = products.reshape(len(products), -1)
         joint = np.indices(2 * (_PAIR_WIDTH + 1,)).all(axis=0).ravel()

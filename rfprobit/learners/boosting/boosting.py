@@ -24,11 +24,13 @@ from ..forest.forest import allowed_columns, code_data
 _BATCH_CELLS = 20_000_000  # trees times rows times columns: short enough for Ctrl-C
 _LEAST_VARIANCE = 1e-8  # of a numeric outcome's error, as a share of the outcome's own
 _NO_ROWS = np.empty(0, np.int64)
-_N_PARTS, _N_CHAINS, _N_SWEEPS = 16, 6, 6
+_N_PARTS, _N_CHAINS, _N_SWEEPS = 16, 6, 6  # of backfitting: trees in a sum, chains, kept sweeps
 
 
 @dataclass(frozen=True)
 class TreeSum:
+    """An index: a constant plus the outputs of some trees."""
+
     constant: float
     batches: Sequence[Batch]
 
@@ -84,7 +86,7 @@ class BoostingParams:
 
 
 class BinnedData:
-    """A sample, coded once for all the runs on it."""
+    """A sample whose columns are cut into bins, once for all the boosters that run on it."""
 
     def __init__(
         self, data: Data, family: IndexFamily, max_bins: int | None, seed: int, n_jobs: int
@@ -99,8 +101,8 @@ class BinnedData:
 class Run:
     """Trees grown one after another, on the rows that are not held out.
 
-    They add to `offset`, or else to the constant fit. With `n_parts`, each tree instead replaces
-    the one grown that many before. Runs with another `stream` have other random draws.
+    They add to `offset`, or else to the constant fit. With `n_parts` the run backfits: the sum
+    has that many trees, and each new one replaces the oldest. `stream` varies the random draws.
     """
 
     def __init__(
@@ -132,6 +134,7 @@ class Run:
             shares=weights / weights.sum(),
             least_variance=_LEAST_VARIANCE * family.index_variance,
         )
+        # Penalties are stated for the probit, and `unit` converts them to this family's scale.
         unit, signs = 1 / family.index_variance, np.zeros(n_columns) + (params.signs or 0)
         steps = Steps(params.learning_rate, params.penalty * unit, unit, params.noise, signs)
         rules = params.rules(n_columns)
@@ -150,7 +153,7 @@ class Run:
 
     @property
     def curve(self) -> np.ndarray:
-        """The held-out rows' total loss and misses, after each tree."""
+        """The held-out rows' total loss and total error, after each tree."""
         return self._state.curve[: self.n_grown]
 
     def grow(self, n_trees: int) -> list[Batch]:
@@ -186,6 +189,6 @@ def backfit(binned: BinnedData) -> TreeSum:
     params, batches = BoostingParams(learning_rate=1.0, maxdepth=10, penalty=5.0, noise=1.8), []
     for chain in range(_N_CHAINS):
         run = Run(binned, params, 2 * _N_SWEEPS * _N_PARTS, n_parts=_N_PARTS, stream=chain)
-        run.grow(_N_SWEEPS * _N_PARTS)  # to settle
+        run.grow(_N_SWEEPS * _N_PARTS)  # a burn-in, which is discarded
         batches += run.grow(_N_SWEEPS * _N_PARTS)
     return mean_of(batches, _N_CHAINS * _N_SWEEPS, run.constant)

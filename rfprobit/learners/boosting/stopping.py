@@ -9,10 +9,11 @@ import numpy as np
 
 from ...engine.threads import in_order, threads_worth
 from ..folds import Folds, deal_folds
+from ..search import line_search
 from .boosting import BinnedData, BoostingParams, Run, TreeSum
 
 MOST_ROUNDS = 5000
-_PATIENCE = 40  # rounds without a gain, besides a quarter of those so far
+_PATIENCE = 40  # boosting stops this many rounds, and a quarter as many again, after the best
 _SHALLOWER, _DEEPER = (2, 1), (4, 6, 8)
 
 
@@ -20,7 +21,7 @@ class FoldBoosters(NamedTuple):
     """A booster with the same parameters, run without each fold."""
 
     params: BoostingParams
-    curves: np.ndarray  # [fold, round]: the fold's total loss and misses
+    curves: np.ndarray  # [fold, round]: the fold's total loss, and its total error
     fits: Sequence[TreeSum]
     fixed: bool  # whether the number of rounds was given
 
@@ -57,6 +58,7 @@ def cross_boost(
 
 
 def best_of(trials: Sequence[FoldBoosters], without: int | None = None) -> tuple[FoldBoosters, int]:
+    """The trial with the least loss, and its best number of trees."""
     trial = min(trials, key=lambda trial: trial.best_round(without))
     return trial, trial.best_round(without)[1]
 
@@ -68,7 +70,7 @@ def honest_fits(trials: Sequence[FoldBoosters]) -> list[TreeSum]:
 
 
 class BoostingSearch(NamedTuple):
-    """What the user asked for."""
+    """The parameters among which to choose."""
 
     recipes: Sequence[BoostingParams]
     auto_depth: bool  # whether each candidate's depth is only where to start
@@ -88,6 +90,8 @@ class Candidate(NamedTuple):
 
 
 class Validation(NamedTuple):
+    """The out-of-fold fits, and the choice that they made."""
+
     folds: Folds
     candidates: Sequence[Candidate]
     chosen: int
@@ -96,6 +100,7 @@ class Validation(NamedTuple):
 
 
 def validate(binned: BinnedData, search: BoostingSearch) -> Validation:
+    """Run every candidate without each of five folds, and choose by the held-out loss."""
     data, folds, trials = binned.data, deal_folds(binned.data, binned.family, binned.seed), []
 
     def loss_of(params: BoostingParams) -> float:
@@ -103,14 +108,9 @@ def validate(binned: BinnedData, search: BoostingSearch) -> Validation:
         return trials[-1].best_round()[0]
 
     for params in search.recipes:
-        least = first = loss_of(params)
-        for depths in (_SHALLOWER, _DEEPER) * search.auto_depth:
-            for depth in depths:
-                if (loss := loss_of(replace(params, maxdepth=depth))) >= least:
-                    break
-                least = loss
-            if least < first:
-                break
+        directions = (_SHALLOWER, _DEEPER) if search.auto_depth else ()
+        steps = ([replace(params, maxdepth=depth) for depth in way] for way in directions)
+        line_search(loss_of, float, params, *steps)
     total, rounds = binned.weights.sum(), [trial.best_round() for trial in trials]
     found = [
         Candidate(t.params, n, loss / total) for t, (loss, n) in zip(trials, rounds, strict=True)

@@ -41,7 +41,7 @@ def by_cross_validation(data: Data, grow: Grow, n_folds: int, seed: int, n_jobs:
 
     def grow_without(left_out: int) -> GrownTree:
         tree = grow(fold != left_out)
-        _ = tree.strengths  # while on this thread
+        _ = tree.strengths  # cached now, so that the threads share the pruning too
         return tree
 
     trees = in_order(grow_without, range(-1, n_folds), n_jobs, "Folds")
@@ -64,9 +64,8 @@ def by_bootstrap(data: Data, grow: Grow, n_samples: int, seed: int, n_jobs: int)
         tree = grow(data.sampling.sampler(1.0).counts(seed)[0])
         return tree.node_losses(everyone)[tree.trees.is_leaf].sum() / data.n_rows
 
-    risks = list(
-        in_order(risk, list(tree_seeds(seed, n_samples).sample[:, None]), n_jobs, "Resamples")
-    )
+    seeds = list(tree_seeds(seed, n_samples).sample[:, None])
+    risks = list(in_order(risk, seeds, n_jobs, "Resamples"))
     whole = grow(np.ones(data.n_rows, np.uint8))
     ones = np.ones(len(whole.sequence.alpha))
     return Assessment(whole, ones * np.nan, ones * np.std(risks, ddof=1))
@@ -85,15 +84,13 @@ def _held_out_risk(
     sums = np.zeros((len(strata), n_steps, 3))
     for tree, held_out, opens in parts:
         for k, stratum in enumerate(strata):
-            sums[k] += tree.subtree_losses(
-                np.flatnonzero(held_out & stratum), score, opens, n_steps
-            )
+            rows = np.flatnonzero(held_out & stratum)
+            sums[k] += tree.subtree_losses(rows, score, opens, n_steps)
     variance = np.zeros(n_steps)
     for stratum, (total, squares, products) in zip(strata, sums.transpose(0, 2, 1), strict=True):
         weights = data.sampling.totals(data.weights * stratum)
         mean = total / weights.sum()
         variance += squares - 2 * mean * products + mean**2 * np.sum(weights**2)
     weight = data.weights[tested].sum()
-    return np.maximum(sums[:, :, 0].sum(axis=0), 0) / weight, np.sqrt(
-        np.maximum(variance, 0)
-    ) / weight
+    total, se = np.maximum(sums[:, :, 0].sum(axis=0), 0), np.sqrt(np.maximum(variance, 0))
+    return total / weight, se / weight

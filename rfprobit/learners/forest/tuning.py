@@ -4,18 +4,20 @@ Values that the user lists are compared on whole forests. Those left to "auto" a
 pilot forests, which costs less than a second fit or two.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from math import isnan
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from ...engine.coding import Coded
 from ..data import Data
+from ..search import line_search
 from .forest import Forest, Settings, allowed_columns, code_data, grow_forest
 from .pilot import FEW_ROWS, Limits, Trial, run_pilot
 from .target import Target
@@ -81,23 +83,21 @@ class _AutoSearch:
         self.trials: list[Trial] = []
         self._hints: dict[tuple[int, Target], list[Trial]] = {}
 
-    def improves(self, mtry: int, target: Target | None = None) -> bool:
-        """Try a point, by default with the best target so far. Is it now the best?"""
+    def visit(self, mtry: int, target: Target | None = None) -> Trial:
+        """Try a point, by default with the best target so far, and return the best trial yet."""
         limits = self._limits
         if self.trials:
             best = best_trial(self.trials)
             target = target or best.target
-            # Grow no deeper than can pay.
+            # Leaves far smaller than the best so far are slow to grow, and seldom win.
             sizes = [size for size in limits.minsize if 3 * size >= best.settings.minsize]
             limits = limits._replace(minsize=sizes)
         assert target is not None
-        if (mtry, target) in self._hints:
-            return False
-        found = self._pilot(target, replace(self._settings, mtry=mtry), limits)
-        self._hints[mtry, target] = found
-        self.trials += [trial for trial in found if trial.target == target]
-        best = best_trial(self.trials)
-        return (best.settings.mtry, best.target) == (mtry, target)
+        if (mtry, target) not in self._hints:
+            found = self._pilot(target, replace(self._settings, mtry=mtry), limits)
+            self._hints[mtry, target] = found
+            self.trials += [trial for trial in found if trial.target == target]
+        return best_trial(self.trials)
 
     def follow_hints(self, least_gain: float) -> None:
         """Move to the variant that looks best, for as long as its own trees bear that out."""
@@ -105,7 +105,7 @@ class _AutoSearch:
             best = best_trial(self.trials)
             hint = best_trial(self._hints[best.settings.mtry, best.target])
             worthwhile = hint.oob_loss < (1 - least_gain) * best.oob_loss
-            if not (worthwhile and self.improves(best.settings.mtry, hint.target)):
+            if not worthwhile or self.visit(best.settings.mtry, hint.target) is best:
                 return
 
 
@@ -125,24 +125,24 @@ def _tune_auto(
     pilot = partial(run_pilot, data, coded, validation=validation, n_jobs=n_jobs)
     search = _AutoSearch(pilot, settings, limits)
     least_gain = max(2e-4, 3 / data.n_units)  # a smaller share of the loss is lost in the noise
-    search.improves(settings.mtry, target)
+    search.visit(settings.mtry, target)
     search.follow_hints(least_gain)
     if "mtry" in auto:
-        _climb(
-            search.improves, settings.mtry, allowed_columns(data.n_splitting, settings.rsplitting)
-        )
+        start, most = settings.mtry, allowed_columns(data.n_splitting, settings.rsplitting)
+        steps = _doublings(start, most), _halvings(start)
+        line_search(search.visit, attrgetter("oob_loss"), start, *steps)
         search.follow_hints(least_gain)
     return search.trials
 
 
-def _climb(improves: Callable[[int], bool], start: int, most: int) -> None:
-    """Double mtry while that helps; if it never does, halve it while that helps."""
-    mtry = start
-    while mtry < most and improves(higher := most if 2.5 * mtry >= most else 2 * mtry):
-        mtry = higher
-    if mtry == start:
-        while mtry > 1 and improves(mtry := (mtry + 1) // 2):
-            pass
+def _doublings(mtry: int, most: int) -> Iterator[int]:
+    while mtry < most:
+        yield (mtry := most if 2.5 * mtry >= most else 2 * mtry)
+
+
+def _halvings(mtry: int) -> Iterator[int]:
+    while mtry > 1:
+        yield (mtry := (mtry + 1) // 2)
 
 
 def _auto_limits(data: Data, settings: Settings, has_penalty: bool) -> Limits:

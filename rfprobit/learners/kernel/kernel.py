@@ -36,10 +36,8 @@ class Basis:
     def kernel(self, x: np.ndarray) -> np.ndarray:
         """[row, landmark]. Two levels are as far apart as two random values of a number."""
         numeric = ~self.nominal
-        origin, scale = (
-            self.landmarks[numeric, :1],
-            (self.scale / self.relevance)[numeric, None] * self.bandwidth,
-        )
+        origin = self.landmarks[numeric, :1]
+        scale = (self.scale / self.relevance)[numeric, None] * self.bandwidth
         a, b = (x[numeric] - origin) / scale, (self.landmarks[numeric] - origin) / scale
         exponent = a.T @ b
         exponent -= np.einsum("ji,ji->i", a, a)[:, None] / 2
@@ -74,7 +72,10 @@ class Basis:
 def draw_landmarks(
     x: np.ndarray, scale: np.ndarray, nominal: np.ndarray, rank: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Random rows, moved towards their neighbours or away: among the data, but no copy of them."""
+    """Random rows, each moved towards or away from its nearest neighbour.
+
+    The landmarks then lie among the data, but a saved model reveals no row's values.
+    """
     rows = x[:, rng.choice(x.shape[1], min(rank, x.shape[1]), replace=False)]
     near = Basis(rows, scale, nominal, np.ones(len(x)), len(x) ** 0.5).kernel(rows)
     np.fill_diagonal(near, -1)
@@ -164,9 +165,8 @@ class KernelProblem:
             if now - before < _SMALL_MOVE * before:
                 return moved
             for _ in range(3):
-                moved = moved + solve(
-                    sum(fold.score(moved) for fold in rest) - ridge @ moved, moved
-                )
+                score = sum(fold.score(moved) for fold in rest) - ridge @ moved
+                moved = moved + solve(score, moved)
                 before, now = now, folds[k].loss(moved)
                 if abs(now - before) < _SETTLED * now:
                     return moved

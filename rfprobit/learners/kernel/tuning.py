@@ -1,19 +1,21 @@
 """Choosing the kernel's bandwidth and penalty by out-of-fold loss."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from ..data import Data
+from ..search import line_search
 from .kernel import KernelFit, KernelProblem
 
 _BANDWIDTH_STEP, _MOST_BANDWIDTH_STEPS = 1.5, 4
 _PENALTY_STEP, _MOST_PENALTY_STEPS = 3.0, 8
 _USUAL_PENALTY = 0.3
-_LIGHTER, _TOLERANCE = 0.6, 0.003
+_LIGHTER, _TOLERANCE = 0.6, 0.003  # a factor on the best penalty, and the rise in loss it may cost
 _ENOUGH_EVENTS = 20  # with fewer, the loss cannot tell whether a lighter penalty does harm
-_UNITS_FOR_RELEVANCE = 20  # for each column
+_UNITS_FOR_RELEVANCE = 20  # the fewest units per column from which relevance can be learnt
 
 
 class KernelCandidate(NamedTuple):
@@ -81,16 +83,8 @@ def _search(
     factor: float,
     most: int,
 ) -> KernelFit:
-    """The best of `listed`; or else step by `factor` while that helps, or else the other way."""
+    """The best of `listed`; or else of up to `most` steps by `factor`, up or down."""
     if listed is not None:
-        return min(map(fit, listed), key=lambda found: found.loss)
-    best = first = fit(start)
-    for ratio in (factor, 1 / factor):
-        for step in range(1, most + 1):
-            found = fit(start * ratio**step)
-            if not found.loss < best.loss:
-                break
-            best = found
-        if best is not first:
-            break
-    return best
+        return min(map(fit, listed), key=attrgetter("loss"))
+    steps = ([start * ratio**k for k in range(1, most + 1)] for ratio in (factor, 1 / factor))
+    return line_search(fit, attrgetter("loss"), start, *steps)

@@ -21,7 +21,6 @@ from ..forest.target import Target
 from ..forest.tuning import AUTO, Search, tune_and_grow
 from .weighing import choose_weights
 
-# The simplest comes first. The last learner is the splines plus the last part.
 LEARNERS = (
     "linear",
     "splines",
@@ -31,6 +30,7 @@ LEARNERS = (
     "boosted trees",
     "boosted splines",
 )
+# [learner, part]: each learner is one fitted part, but boosted splines add trees to the splines.
 _PARTS_IN = np.eye(len(LEARNERS))
 _PARTS_IN[-1, LEARNERS.index("splines")] = 1
 
@@ -42,6 +42,8 @@ _SHALLOW = BoostingParams(maxdepth=3)
 
 @dataclass(frozen=True)
 class Blend:
+    """An index: a constant plus a weighted sum of other indices."""
+
     constant: float
     parts: Sequence[tuple[float, IndexFit]]
 
@@ -59,6 +61,7 @@ class Stack(NamedTuple):
 
 @serial_blas()
 def fit_stack(data: Data, family: IndexFamily, seed: int, n_jobs: int) -> Stack:
+    """Weigh the learners by their out-of-fold indices, and apply that to their fits on all rows."""
     folds = deal_folds(data, family, seed)
     *by_fold, whole = fit_parts(data, family, folds, seed, n_jobs)
     by_part = (Folds(folds, fits) for fits in zip(*by_fold, strict=True))

@@ -6,14 +6,14 @@ from ...families import IndexFamily
 from ..scoring import LinearIndex, maximise, nonnegative_steps
 
 _EVENNESS = 5.0  # a penalty on unequal weights, as the learners are much alike
-_SUM_PULL = 10.0  # one on their sum's distance from one, which keeps separated data finite
-_PRICE = 1.0  # in log-likelihood, of each learner but the first, which is the simplest
+_SUM_PULL = 10.0  # a penalty on their sum's distance from 1, for separated data
+_PRICE = 1.0  # the log-likelihood that a learner must add to be kept; the linear one is free
 
 
 def choose_weights(
     indices: np.ndarray, y: np.ndarray, weights: np.ndarray, family: IndexFamily
 ) -> np.ndarray:
-    """Each column's weight, and last a constant. Learners that do not pay are dropped."""
+    """Each column's weight, and last a constant. Learners are dropped by backward selection."""
     n_learners = indices.shape[1]
     # A numeric outcome's error is taken to be that of the best learner.
     family = min((family.refitted(z, y, weights) for z in indices.T), key=lambda one: one.scale)
@@ -21,14 +21,13 @@ def choose_weights(
     features = np.column_stack([indices - origin, np.full(len(y), family.scale)])
 
     def fit(kept: list[int]) -> tuple[float, list[int], np.ndarray]:
+        """The penalised loss with these learners, those that get a weight, and the weights."""
         rows = LinearIndex(features[:, [*kept, -1]], y - origin, weights, family)
         even = np.append(np.full(len(kept), 1 / len(kept)), 0.0)
         penalty = np.diag(np.append(np.full(len(kept), _EVENNESS), 1.0))
         penalty[:-1, :-1] += _SUM_PULL - _EVENNESS / len(kept)
-        found, params = (
-            maximise([rows], penalty, even, even, nonnegative_steps)[0],
-            np.zeros(n_learners + 1),
-        )
+        found = maximise([rows], penalty, even, even, nonnegative_steps)[0]
+        params = np.zeros(n_learners + 1)
         params[[*kept, -1]] = np.where(abs(found) > 1e-9, found, 0.0)
         kept = [k for k in kept if params[k] > 0]
         return rows.loss(found) + _PRICE * np.count_nonzero(kept), kept, params

@@ -21,11 +21,16 @@ _LEAST_CURVATURE = 0.1  # of the mean: a row that is fitted far out must not mak
 class Block:
     """Features whose coefficients are shrunk together, such as those of one curve."""
 
-    def __init__(self, features: np.ndarray, shapes: Sequence[np.ndarray], kind: str) -> None:
-        """Each of `shapes` gives the coefficients' relative variances."""
+    def __init__(
+        self, features: np.ndarray, shapes: Sequence[np.ndarray], kind: str, floor: float = 0.0
+    ) -> None:
+        """Each of `shapes` gives the coefficients' relative variances.
+
+        They are divided by the variance that they give the term, or by `floor` if that is more.
+        """
         self.features, self.kind, self.params = features, kind, np.zeros(features.shape[1])
         squares = np.einsum("ik,ik->k", features, features) / len(features)
-        self._roots = np.array([np.sqrt(shape / (shape @ squares + 1e-12)) for shape in shapes])
+        self._roots = np.sqrt([shape / max(shape @ squares + 1e-12, floor) for shape in shapes])
         self.is_weighed = False
 
     def weigh(self, curvature: np.ndarray) -> None:

@@ -21,6 +21,9 @@ _CURVE_DECAYS, _PAIR_DECAYS = (2.0, 4.0), (2.0, 3.5)
 _GRID = np.r_[0, np.geomspace(3e-4, 3, 13)]  # the prior variances of one term
 _WIDE_GRID = np.r_[0, np.geomspace(0.003, 300, 21)]  # and of a whole index
 _NEGLIGIBLE = 0.003  # a pair is dropped if its spread is below this share of the error's
+# A product's variance is 1 if its columns are independent. Where they hardly vary together it is
+# near 0, and scaling it up to 1 would make the term explode on new rows in which they do.
+_PAIR_FLOOR = 0.1
 _RANK, _BANDWIDTHS = 200, (0.7, 1.4)
 
 
@@ -158,7 +161,7 @@ class _Pairs:
         moments = (products[:, ~joint] * weights[:, None]).T @ products
         ridged = moments[:, ~joint] + np.eye(len(moments))
         mix[~joint] = -np.linalg.solve(ridged, moments @ mix)
-        fit.blocks.append(Block(products @ mix, list(shapes[:, used]), "pair"))
+        fit.blocks.append(Block(products @ mix, list(shapes[:, used]), "pair", _PAIR_FLOOR))
         self._added.append((a, b, mix, fit.blocks[-1]))
 
     def terms(self, least_spread: float) -> list[list[Lookup]]:

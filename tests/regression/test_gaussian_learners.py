@@ -7,6 +7,7 @@ from rfprobit.families import Gaussian
 from rfprobit.learners.additive.smooth import fit_smooth
 from rfprobit.learners.boosting.boosting import BinnedData, BoostingParams, backfit, boost
 from rfprobit.learners.data import Data
+from rfprobit.learners.stack.outliers import winsorised
 
 
 def sample(n, noise, seed):
@@ -49,3 +50,27 @@ def test_weights_choose_between_two_populations():
     weights = np.where(heavy, 1.8, 0.2)
     for fit in fits(x, y + heavy * x[3], weights):
         assert np.polyfit(x[3], fit.index(x) - mean, 1)[0] == pytest.approx(0.9, abs=0.1)
+
+
+def test_a_combination_that_the_sample_lacks_does_not_explode():
+    rng = np.random.default_rng(4)
+    rare = 1.0 * (rng.random(800) < 0.01)
+    x = np.array([rare, rng.poisson(10, 800) * (rng.random(800) < 0.1) * (1 - rare)])
+    new = np.array([[1.0], [20.0]])
+    for seed in range(5):
+        y = np.random.default_rng(seed).normal(size=800)
+        splines = fit_smooth(Data.of(x, y, np.zeros(2, int)), Gaussian(), 1).splines
+        assert abs(splines.index(new).item()) < 1
+
+
+def test_winsorising_keeps_the_mean_and_shields_the_splines_from_a_wild_outcome():
+    x, mean, y = sample(400, 0.5, 5)
+    y[0] += 60
+    raw = Data.of(x, y, np.zeros(4, int))
+    clipped = winsorised(raw, mean)
+    assert clipped.y.mean() == pytest.approx(y.mean())
+    assert np.diff(clipped.y[1:]) == pytest.approx(np.diff(y[1:]))
+    new, truth, _ = sample(2000, 0, 6)
+    fits = (fit_smooth(data, Gaussian(), 1).splines for data in (raw, clipped))
+    before, after = (np.std(fit.index(new) - truth) for fit in fits)
+    assert after < 0.7 * before

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...engine.threads import in_order, serial_blas
-from ...families import Binary, IndexFamily
+from ...families import Binary, Gaussian, IndexFamily
 from ..additive.smooth import fit_smooth
 from ..boosting.boosting import BinnedData, BoostingParams, TreeSum, backfit, boost, mean_of
 from ..boosting.stopping import best_of, cross_boost, honest_fits
@@ -19,6 +19,7 @@ from ..forest.forest import Forest, grow_forest
 from ..forest.regression import Regression
 from ..forest.target import Target
 from ..forest.tuning import AUTO, Search, tune_and_grow
+from .outliers import winsorised
 from .weighing import choose_weights
 
 LEARNERS = (
@@ -96,6 +97,9 @@ def fit_parts(
         if held_out is not None:
             settings = replace(forest.settings, n_trees=_N_FOLD_TREES)
             trees = grow_forest(rows, binned.coded, forest.target, settings, 1)
+        if isinstance(family, Gaussian):
+            rows = winsorised(rows, trees.out_of_bag(rows)[:, 0])
+            binned = BinnedData(rows, family, _MAX_BINS, seed, 1)
         mean = mean_of(trees.batches, trees.settings.n_trees)
         return [*fit_smooth(rows, family, seed), mean, backfit(binned)]
 

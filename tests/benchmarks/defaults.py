@@ -1,10 +1,14 @@
 """Default fits of every model on random shapes, to find those that are slow for their size.
 
 python tests/benchmarks/defaults.py [--shapes 150] [--models forest ...] [--out times.csv]
+
+A run with `--out` takes up where the last one stopped.
 """
 
 import argparse
 import time
+from itertools import product
+from pathlib import Path
 
 import harness
 import numpy as np
@@ -80,18 +84,20 @@ def is_rare(share):
 
 
 def run(seeds, names, out):
-    for name in names:  # compile
-        for design in ("plain", "weights"):
-            measure(name, draw_shape(1) | {"rows": 300, "design": design}, 0.2)
-    rows = []
-    for shape in map(draw_shape, seeds):
-        for name in names:
-            seconds, loss = measure(name, shape, shape["share"])
-            has_twin = name == "forest" and is_rare(shape["share"])
-            balanced = measure(name, shape, 0.5)[0] if has_twin else np.nan
-            rows.append(shape | {"model": name, "s": seconds, "loss": loss, "balanced": balanced})
+    rows = pd.read_csv(out).to_dict("records") if out and out.exists() else []
+    done = {(row["seed"], row["model"]) for row in rows}
+    for name, design in product(names, ("plain", "weights")):  # load the compiled code
+        measure(name, draw_shape(1) | {"rows": 100, "variables": 3, "design": design}, 0.2)
+    for shape, name in product(map(draw_shape, seeds), names):
+        if (shape["seed"], name) in done:
+            continue
+        seconds, loss = measure(name, shape, shape["share"])
+        has_twin = name == "forest" and is_rare(shape["share"])
+        balanced = measure(name, shape, 0.5)[0] if has_twin else np.nan
+        rows.append(shape | {"model": name, "s": seconds, "loss": loss, "balanced": balanced})
         if out:
-            pd.DataFrame(rows).to_csv(out, index=False)
+            pd.DataFrame(rows).to_csv(draft := out.with_suffix(".draft"), index=False)
+            draft.replace(out)
     return pd.DataFrame(rows)
 
 
@@ -120,6 +126,6 @@ if __name__ == "__main__":
     parser.add_argument("--first", type=int, default=0, help="the first shape's seed")
     parser.add_argument("--shapes", type=int, default=150)
     parser.add_argument("--models", nargs="+", default=list(MODELS), choices=MODELS)
-    parser.add_argument("--out", help="a CSV file for every time and loss")
+    parser.add_argument("--out", type=Path, help="a CSV file for every time and loss")
     given = parser.parse_args()
     report(run(range(given.first, given.first + given.shapes), given.models, given.out))

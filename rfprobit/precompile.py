@@ -1,5 +1,6 @@
-"""Compile the whole engine ahead, for an image or a cluster: `python -m rfprobit.precompile`."""
+"""Compile the whole engine ahead, for an image or a cluster."""
 
+import argparse
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -18,20 +19,21 @@ from .models.rfprobit import RFProbit
 from .models.stacked import StackedProbit
 
 _FORESTS, _TREES = ("fit_forest", {"n_trees": 20}), ("fit", {"vcv": 2})
+_FEW_TREES = ("fit", {"n_trees": 20})
 # One job for each criterion: a model, its outcome and options, and the ways to fit it.
-JOBS: list[list[tuple[Any, str, dict[str, Any], list[Any]]]] = [
-    [
-        (RFProbit, "event", {}, [("fit", {"n_trees": 20})]),
+JOBS: dict[str, list[tuple[Any, str, dict[str, Any], list[Any]]]] = {
+    "booster": [(BoostedProbit, "event", {}, [_FEW_TREES])],  # first, as effects need it
+    "forest": [
+        (RFProbit, "event", {}, [_FEW_TREES]),
         (KernelProbit, "event", {}, [("fit", {"rank": 10})]),
     ],
-    [(CRTrees, "number", {}, [_TREES, _FORESTS]), (CRTrees, "event", {}, [_TREES, _FORESTS])],
-    [(BoostedProbit, "event", {}, [("fit", {"n_trees": 20, "maxdepth": 2})])],
-    [(RFProbit, "event", {"weights": "weight"}, [("fit", {"n_trees": 20})])],
-    [(CRTrees, "number", {"regressors": "x"}, [_TREES, _FORESTS])],
-    [(CRTrees, "kind", {}, [_TREES, _FORESTS])],
-    [(CRTrees, "kind", {"impurity": "entropy"}, [_TREES, _FORESTS])],
-    [(StackedProbit, "event", {}, [("fit", {})])],
-]
+    "weights": [(RFProbit, "event", {"weights": "weight"}, [_FEW_TREES])],
+    "trees": [(CRTrees, outcome, {}, [_TREES, _FORESTS]) for outcome in ("number", "event")],
+    "regressors": [(CRTrees, "number", {"regressors": "x"}, [_TREES, _FORESTS])],
+    "gini": [(CRTrees, "kind", {}, [_TREES, _FORESTS])],
+    "entropy": [(CRTrees, "kind", {"impurity": "entropy"}, [_TREES, _FORESTS])],
+    "stack": [(StackedProbit, "event", {}, [("fit", {})])],
+}
 
 
 def _sample() -> pd.DataFrame:
@@ -40,7 +42,7 @@ def _sample() -> pd.DataFrame:
     return pd.DataFrame({"x": x, "z": z, "weight": 1 + abs(z), **outcomes})
 
 
-def run(job: int) -> None:
+def run(job: str) -> None:
     """Call everything that has a kernel of its own."""
     data = _sample()
     for kind, outcome, options, fits in JOBS[job]:
@@ -58,13 +60,18 @@ def run(job: int) -> None:
 
 
 def main() -> None:
-    start = time.perf_counter()
-    with ProcessPoolExecutor(min(core_count(), len(JOBS)), get_context("spawn")) as pool:
-        list(pool.map(run, range(len(JOBS))))
+    parser = argparse.ArgumentParser("python -m rfprobit.precompile", description=__doc__)
+    parser.add_argument("part", nargs="?", choices=JOBS, help="compile only this")
+    part, start = parser.parse_args().part, time.perf_counter()
+    if part:
+        run(part)
+    else:
+        with ProcessPoolExecutor(min(core_count(), len(JOBS)), get_context("spawn")) as pool:
+            list(pool.map(run, JOBS))
     filled = [str(folder) for folder in folders() if any(folder.glob("*.kernel"))]
     if not filled:
         raise SystemExit("No compiled code could be saved. Set NUMBA_CACHE_DIR to a folder.")
-    print(f"The engine is compiled ({time.perf_counter() - start:.0f} s), in {', '.join(filled)}")
+    print(f"Compiled ({time.perf_counter() - start:.0f} s), in {', '.join(filled)}")
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def fit_forest(data, n_trees, kind="numbers", **options):
             **options
         )
     model = RFProbit.from_formula("y ~ .", data, **given.get(kind, {}))
-    return model.fit(penalty=0.25 if kind == "rare" else 1.0, **options)
+    return model.fit(penalty=1.0, **options)
 
 
 def loss(fitted, new):

@@ -18,6 +18,7 @@ import numpy as np
 from ...engine.coding import Coded
 from ..data import Data
 from ..search import line_search
+from .ahead import compiling_ahead
 from .forest import Forest, Settings, allowed_columns, code_data, grow_forest
 from .pilot import FEW_ROWS, Limits, Trial, run_pilot
 from .target import Target
@@ -40,6 +41,13 @@ def tune_and_grow(
     data: Data, search: Search, validation: Data | None, n_jobs: int, executor: Executor | None
 ) -> tuple[Forest, list[Trial]]:
     """The best forest, and the trials that chose it, if there was any choice."""
+    with compiling_ahead(n_jobs):
+        return _best_forest(data, search, validation, n_jobs, executor)
+
+
+def _best_forest(
+    data: Data, search: Search, validation: Data | None, n_jobs: int, executor: Executor | None
+) -> tuple[Forest, list[Trial]]:
     coded = code_data(data, search.fixed["max_bins"], n_jobs)
     auto = {name for name in TUNABLE if isinstance(search.choices[name], str)}
     start = {"mtry": search.usual_mtry, "minsize": 2, "maxdepth": None, "maxnode": None}

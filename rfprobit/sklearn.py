@@ -256,7 +256,7 @@ class BoostedProbitClassifier(_BinaryChoice):
         maxdepth: Any = "auto",
         maxnode: Any = None,
         minsize: int = 2,
-        penalty: Any = BoostingParams.penalty,
+        penalty: Any = "auto",
         noise: float = BoostingParams.noise,
         rsampling: float = 1.0,
         rsplitting: float | None = None,

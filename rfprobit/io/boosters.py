@@ -39,6 +39,7 @@ def write_search(search: BoostingSearch) -> Record:
     return {
         "recipes": list(map(write_recipe, search.recipes)),
         "auto_depth": search.auto_depth,
+        "auto_penalty": search.auto_penalty,
         "fixed_rounds": search.n_trees is not None,
         "max_bins": search.max_bins,
         "shift": search.shift,
@@ -50,7 +51,8 @@ def read_search(fields: Fields, n_columns: int, n_trees: int) -> BoostingSearch:
     fields.require(recipes, "has no recipes")
     rounds = n_trees if fields.flag("fixed_rounds") else None
     max_bins, shift = fields.optional_whole("max_bins", 2), fields.real("shift", -100, 100)
-    return BoostingSearch(recipes, fields.flag("auto_depth"), rounds, max_bins, shift)
+    auto_penalty = "auto_penalty" in fields and fields.flag("auto_penalty")
+    return BoostingSearch(recipes, fields.flag("auto_depth"), auto_penalty, rounds, max_bins, shift)
 
 
 def write_candidates(candidates: Sequence[Candidate]) -> list[Record]:

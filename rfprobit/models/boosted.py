@@ -35,7 +35,7 @@ class BoostedProbit(BinaryChoiceModel):
         maxdepth: OptionalTunable = "auto",
         maxnode: int | Sequence[int | None] | None = None,
         minsize: int = 2,
-        penalty: float | Sequence[float] = BoostingParams.penalty,
+        penalty: float | Sequence[float] | str = "auto",
         noise: float = BoostingParams.noise,
         rsampling: float = 1.0,
         rsplitting: float | None = None,
@@ -60,8 +60,9 @@ class BoostedProbit(BinaryChoiceModel):
             The most leaves in a tree, grown breadth first.
         minsize : int
             A node with fewer rows is not split.
-        penalty : float or list
-            Added to each leaf's curvature, on the probit's scale, which shrinks its step.
+        penalty : float, list or "auto"
+            Added to each leaf's curvature, on the probit's scale, which shrinks its step. "auto"
+            is 10, or 0.5 if `n_trees` is "auto" too and the outcomes are nearly separated.
         noise : float
             The scale of a random term in each cut's gain, which smooths the index. 0 takes the
             best cut.
@@ -89,6 +90,8 @@ class BoostedProbit(BinaryChoiceModel):
             maxdepth, auto_depth = (
                 (BoostingParams.maxdepth, True) if maxnode is None else (None, False)
             )
+        if auto_penalty := arguments.is_auto(penalty):
+            penalty, auto_penalty = BoostingParams.penalty, arguments.is_auto(n_trees)
         recipe = partial(
             BoostingParams,
             minsize=arguments.whole("minsize", minsize, 1),
@@ -110,6 +113,7 @@ class BoostedProbit(BinaryChoiceModel):
         search = BoostingSearch(
             [recipe(rate, depth, leaves, penalty=size) for rate, depth, leaves, size in listed],
             auto_depth,
+            auto_penalty,
             None
             if arguments.is_auto(n_trees)
             else arguments.whole("n_trees", n_trees, 1, MAX_TREES, ' or "auto"'),

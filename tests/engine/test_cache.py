@@ -1,5 +1,6 @@
 """Compiled code on disk, in a copy of the package."""
 
+import ast
 import os
 import shutil
 import subprocess
@@ -104,3 +105,51 @@ def test_folders_that_cannot_be_written_are_passed_over(package):
     assert compiles(package) and not kernels(package)
     home.unlink()
     assert compiles(package) and not compiles(package)
+
+
+TWINS = """
+from typing import NamedTuple
+from rfprobit.engine.compiling.jit import dispatched, kernel
+
+class Doubled(NamedTuple):
+    x: float
+    def value(self):
+        return 2 * self.x
+
+class Halved(NamedTuple):
+    x: float
+    def value(self):
+        return self.x / 2
+
+@dispatched
+def value(rule): ...
+
+@kernel
+def apply(rule):
+    return value(rule)
+"""
+
+
+def test_kernels_from_several_processes_do_not_take_each_others_helpers(package):
+    """Each process numbers its functions from one, so the two helpers' names are nearly alike."""
+    (package.parent / "twins.py").write_text(TWINS)
+
+    def values(*names):
+        calls = ", ".join(f"apply({name}(8.0))" for name in names)
+        before = f"from twins import *; print({calls}, len(apply.stats.cache_hits))"
+        return start(package, [], before).communicate()[0].split()
+
+    assert values("Doubled") == ["16.0", "0"] and values("Halved") == ["4.0", "0"]
+    assert values("Halved", "Doubled") == ["4.0", "16.0", "2"]
+
+
+def test_no_two_tuples_with_compiled_methods_share_a_name():
+    """A signature names a tuple's class without its module, and so does the cache."""
+    classes = [
+        node
+        for path in Path(rfprobit.__file__).parent.glob("engine/**/*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ClassDef) and "NamedTuple" in map(ast.unparse, node.bases)
+    ]
+    names = [c.name for c in classes if any(isinstance(n, ast.FunctionDef) for n in c.body)]
+    assert "Gini" in names and len(names) == len(set(names))

@@ -186,3 +186,14 @@ def test_a_cluster_with_a_third_of_the_rows_is_not_shrunk():
 def test_familiar_arguments_from_elsewhere_get_a_hint(call, message):
     with pytest.raises(InputError, match=message):
         call(shop(50, 0))
+
+
+def test_nearly_separated_outcomes_get_a_smaller_penalty_and_no_worse_a_fit():
+    x = np.random.default_rng(0).normal(size=(6000, 3))
+    y = x[:, 0] + x[:, 1] > 0
+    model, new = BoostedProbit(y[:600], x[:600]), (y[600:], x[600:])
+    eased, usual = (model.fit(maxdepth=3, penalty=penalty, seed=1) for penalty in ("auto", 10))
+    assert (eased.settings["penalty"], usual.settings["penalty"]) == (0.5, 10)
+    assert eased.settings["n_trees"] < usual.settings["n_trees"] / 2
+    assert eased.evaluate(new).log_loss < 1.05 * usual.evaluate(new).log_loss
+    assert model.fit(**eased.settings).predict(new[1]).equals(eased.predict(new[1]))

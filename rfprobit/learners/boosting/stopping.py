@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
 
 from ...engine.threads import in_order, threads_worth
+from ...families import Binary
 from ..folds import Folds, deal_folds
 from ..search import line_search
 from .boosting import BinnedData, BoostingParams, Run, TreeSum
 
 MOST_ROUNDS = 5000
 _PATIENCE = 40  # boosting stops this many rounds, and a quarter as many again, after the best
+_SLOW_ROUNDS, _SEPARATED_LOSS, _EASED_PENALTY = 300, 0.25, 0.5
 _SHALLOWER, _DEEPER = (2, 1), (4, 6, 8)
 
 
@@ -38,8 +41,13 @@ def cross_boost(
     folds: Sequence[np.ndarray],
     n_trees: int | None,
     offsets: Sequence[np.ndarray] | None = None,
+    auto_penalty: bool = False,
 ) -> FoldBoosters:
-    """Boost without each fold, for `n_trees` rounds or until their loss has clearly turned up."""
+    """Boost without each fold, for `n_trees` rounds or until their loss has clearly turned up.
+
+    Where the outcomes are nearly separated, the penalty outweighs the curvature, and the loss
+    creeps down for thousands of rounds. With `auto_penalty`, such a run starts again with less.
+    """
     most, data = n_trees or MOST_ROUNDS, binned.data
     runs = [
         Run(binned, params, most, rows, offsets[k] if offsets else None, stream=1 + k)
@@ -54,7 +62,20 @@ def cross_boost(
         trial = FoldBoosters(params, curves, fits, n_trees is not None)
         n_grown, best = n_grown + n_more, trial.best_round()[1]
         n_wanted = n_trees or min(MOST_ROUNDS, best + best // 4 + _PATIENCE)
+        if auto_penalty and params.penalty > _EASED_PENALTY and _creeps(trial, binned):
+            eased = replace(params, penalty=_EASED_PENALTY)
+            return cross_boost(binned, eased, folds, None, offsets)
     return trial
+
+
+def _creeps(trial: FoldBoosters, binned: BinnedData) -> bool:
+    """Whether the loss still falls after many rounds, though little of the constant's is left."""
+    loss, n_trees = trial.best_round()
+    family, y, weights = binned.family, binned.y, binned.weights
+    if n_trees < _SLOW_ROUNDS or not isinstance(family, Binary):
+        return False
+    constant = np.full((len(y), 1), family.constant(y, weights))
+    return loss < _SEPARATED_LOSS * weights.sum() * family.mean_loss(constant, y, weights)
 
 
 def best_of(trials: Sequence[FoldBoosters], without: int | None = None) -> tuple[FoldBoosters, int]:
@@ -74,6 +95,7 @@ class BoostingSearch(NamedTuple):
 
     recipes: Sequence[BoostingParams]
     auto_depth: bool  # whether each candidate's depth is only where to start
+    auto_penalty: bool  # whether a run that creeps may start again with less
     n_trees: int | None
     max_bins: int | None
     shift: float | None  # added to the index; None calibrates it out of fold
@@ -103,14 +125,17 @@ def validate(binned: BinnedData, search: BoostingSearch) -> Validation:
     """Run every candidate without each of five folds, and choose by the held-out loss."""
     data, folds, trials = binned.data, deal_folds(binned.data, binned.family, binned.seed), []
 
-    def loss_of(params: BoostingParams) -> float:
-        trials.append(cross_boost(binned, params, folds, search.n_trees))
-        return trials[-1].best_round()[0]
+    @cache
+    def tried(params: BoostingParams) -> FoldBoosters:
+        trials.append(cross_boost(binned, params, folds, search.n_trees, None, search.auto_penalty))
+        return trials[-1]
 
-    for params in search.recipes:
-        directions = (_SHALLOWER, _DEEPER) if search.auto_depth else ()
+    for recipe in search.recipes:
+        params = tried(recipe).params
+        shallower = _SHALLOWER if params == recipe else ()  # they would creep all the more
+        directions = (shallower, _DEEPER) if search.auto_depth else ()
         steps = ([replace(params, maxdepth=depth) for depth in way] for way in directions)
-        line_search(loss_of, float, params, *steps)
+        line_search(tried, lambda trial: trial.best_round()[0], recipe, *steps)
     total, rounds = binned.weights.sum(), [trial.best_round() for trial in trials]
     found = [
         Candidate(t.params, n, loss / total) for t, (loss, n) in zip(trials, rounds, strict=True)

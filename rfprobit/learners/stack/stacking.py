@@ -11,7 +11,7 @@ from ...engine.threads import in_order, serial_blas
 from ...families import Binary, Gaussian, IndexFamily
 from ..additive.smooth import fit_smooth
 from ..boosting.boosting import BinnedData, BoostingParams, TreeSum, backfit, boost, mean_of
-from ..boosting.stopping import best_of, cross_boost, honest_fits
+from ..boosting.stopping import cross_boost, honest_fits
 from ..data import Data
 from ..folds import Folds, IndexFit, deal_folds, evidence_share, other_rows
 from ..forest.binary_choice import auto_target
@@ -108,8 +108,9 @@ def fit_parts(
     binned = BinnedData(data, family, _MAX_BINS, seed, n_jobs)
 
     def boosters(params: BoostingParams, start: Any = None, starts: Any = None) -> list[TreeSum]:
-        trials = [cross_boost(binned, params, folds, None, starts)]
-        return [*honest_fits(trials), boost(binned, params, best_of(trials)[1], offset=start)]
+        trial = cross_boost(binned, params, folds, None, starts, auto_penalty=True)
+        whole = boost(binned, trial.params, trial.best_round()[1], offset=start)
+        return [*honest_fits([trial]), whole]
 
     columns = [*by_fold, whole], boosters(_DEEP), boosters(_SHALLOW, start, starts)
     return [[*parts, *last] for parts, *last in zip(*columns, strict=True)]

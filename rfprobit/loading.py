@@ -1,68 +1,53 @@
 """Results from a saved file."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
-import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from . import arguments
 from .arguments import names_its_arguments
-from .design.outline import Outline
 from .design.rebuild import rebuild_sample
 from .errors import InputError
-from .io import targets
+from .frame import ModelFrame
 from .io.archive import FilePath, read_archive
-from .io.fields import Fields, distrusting
-from .io.outlines import read_outline
-from .models.binary import BinaryChoiceModel
+from .io.fields import distrusting
+from .io.schemas import read_schema
+from .models.base import Model
 from .models.boosted import BoostedProbit
 from .models.crtrees import CRTrees
 from .models.forest_arguments import thread_count
 from .models.kernel import KernelProbit
 from .models.rfprobit import RFProbit
 from .models.stacked import StackedProbit
-from .results.arrays import Arrays, ArraysWithoutRows
+from .results import estimators
 from .results.base import Results
-from .results.boosted import BoostedProbitResults
 from .results.classification_tree import ClassificationTreeResults
-from .results.crforest import ClassificationForestResults, RegressionForestResults
-from .results.kernel import KernelProbitResults
-from .results.readings import Choices, Reading
 from .results.regression_tree import RegressionTreeResults
-from .results.rfprobit import RFProbitResults
-from .results.stacked import StackedProbitResults
 
-
-class _Kind(NamedTuple):
-    model: type[BinaryChoiceModel | CRTrees]
-    results: type[Results]
-    read_target: Callable[[Fields, Outline], Any]
-
-
-_KINDS = {
-    kind.results._saved_as: kind
-    for kind in (
-        _Kind(RFProbit, RFProbitResults, targets.read_binary_choice),
-        _Kind(KernelProbit, KernelProbitResults, targets.read_index),
-        _Kind(BoostedProbit, BoostedProbitResults, targets.read_index),
-        _Kind(StackedProbit, StackedProbitResults, targets.read_index),
-        _Kind(CRTrees, RegressionForestResults, targets.read_regression),
-        _Kind(CRTrees, RegressionTreeResults, targets.read_regression),
-        _Kind(CRTrees, ClassificationForestResults, targets.read_classification),
-        _Kind(CRTrees, ClassificationTreeResults, targets.read_classification),
-    )
+_MODELS: dict[type[Results[Any]], type[Model]] = {
+    estimators.RFProbitResults: RFProbit,
+    estimators.KernelProbitResults: KernelProbit,
+    estimators.BoostedProbitResults: BoostedProbit,
+    estimators.StackedProbitResults: StackedProbit,
+    estimators.RegressionForestResults: CRTrees,
+    estimators.ClassificationForestResults: CRTrees,
+    RegressionTreeResults: CRTrees,
+    ClassificationTreeResults: CRTrees,
 }
+_KINDS = {results._saved_as: results for results in _MODELS}
 
 
 @names_its_arguments
 def load(
     path: FilePath,
-    data: Any = None,
-    functions: Mapping[str, Any] | None = None,
+    data: pd.DataFrame | tuple[ArrayLike, ...] | None = None,
+    functions: Mapping[str, object] | None = None,
     *,
-    subset: Any = None,
-    weights: Any = None,
-    groups: Any = None,
+    subset: ArrayLike | None = None,
+    weights: str | ArrayLike | None = None,
+    groups: str | ArrayLike | None = None,
     n_jobs: int | None = None,
 ) -> Any:
     """The results that `save` wrote. No code from the file is run.
@@ -79,6 +64,17 @@ def load(
         groups that are a column of `data`.
     n_jobs : int or None
         The number of threads. None uses every core.
+
+    Returns
+    -------
+    Results
+        Of the class that was saved.
+
+    Examples
+    --------
+    >>> res.save("vote.rfp")
+    >>> rfprobit.load("vote.rfp", data).predict().equals(res.predict())
+    True
     """
     if not isinstance(functions, Mapping | None):
         raise arguments.refuse("functions", functions, "a dict by name, such as {'f': f}")
@@ -92,28 +88,12 @@ def load(
                 "newer rfprobit: upgrade to load it."
             )
         kind, weights_name = _KINDS[name], fields.optional_text("weights_column")
-        outline = read_outline(fields.part("sample"), functions or {})
-        target = kind.read_target(fields.part("target"), outline)
-    arrays: Arrays = ArraysWithoutRows(outline, weights_name)
+        frame = ModelFrame(read_schema(fields.part("sample"), functions or {}), weights_name)
     if data is not None:
         weights = weights_name if weights is None else weights
-        arrays = Arrays(rebuild_sample(outline, data, subset, weights, groups), weights_name)
+        frame = ModelFrame(
+            rebuild_sample(frame.schema, data, subset, weights, groups), weights_name
+        )
     with distrusting():
-        return kind.results._from_record(*_model(kind.model, arrays, target), fields, n_jobs)
-
-
-def _model(
-    kind: type[BinaryChoiceModel | CRTrees], arrays: Arrays, target: Any
-) -> tuple[Any, Reading]:
-    """The model, as its constructor would leave it, and the reading of its results."""
-    model, sample = object.__new__(kind), arrays.sample
-    model.arrays, classes = arrays, sample.outcome.classes or ()
-    if isinstance(model, BinaryChoiceModel):
-        model.link, model.event = getattr(target, "family", target).link, classes[1]
-        return model, Choices(target, sample.outcome)
-    model.classification, model.constant = bool(classes), sample.constant
-    model.regressor_names = [column.name for column in arrays.columns[arrays.data.n_splitting :]]
-    # An honest tree's own target is for its learning sample.
-    rows = arrays.data
-    model._target = target.on_rows(rows, np.arange(rows.n_rows)) if arrays.has_rows else target
-    return model, model._reading(target)
+        fit = kind._read_fit(frame, fields, n_jobs)
+        return kind(_MODELS[kind]._restored(frame, fit.target), fit)

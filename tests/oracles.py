@@ -80,6 +80,6 @@ def tree_values(tree, data, column="value"):
 
 def in_bag(results):
     """The count of each row (a column) in each tree's sample."""
-    settings = results._forest.settings
-    counts = results._data.sampling.sampler(settings.rsampling).counts(settings.seeds.sample)
+    settings = results._fit.learner.settings
+    counts = results._frame.data.sampling.sampler(settings.rsampling).counts(settings.seeds.sample)
     return counts.astype(float)

@@ -5,6 +5,7 @@ Each case must end in a result or an InputError, and a NaN must have a reason. T
     NUMBA_BOUNDSCHECK=1 PYTHONPATH=. python tests/random_frames.py 0 1000
 """
 
+import csv
 import datetime
 import decimal
 import faulthandler
@@ -12,6 +13,7 @@ import re
 import sys
 import traceback
 import warnings
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -162,11 +164,26 @@ def check_results(res, frame):
     assert predicted.dtype.kind != "f" or np.isfinite(predicted).all()
     summary = res.summary()
     assert max(map(len, str(summary).splitlines())) <= 80
-    assert summary.as_latex() and summary.as_html() and summary.as_csv()
+    check_formats(summary)
     if hasattr(res, "get_margeff"):
         check_effects(res.get_margeff())
     else:
-        assert len(res.leaves) == res.n_leaves and res.tree_text()
+        assert len(res.leaves) == res.n_leaves == 1 + res.tree_text().count(", else go to node")
+
+
+def check_formats(summary):
+    """HTML and CSV read back as the tables' cells, and LaTeX is whole and has every number."""
+    rows = [row for table in summary.tables for row in [table.header, *table.body] if row]
+    page = ElementTree.fromstring(f"<div>{summary.as_html()}</div>")
+    assert [[cell.text or "" for cell in row] for row in page.iter("tr")] == rows
+    saved = {
+        cell.removeprefix("'") for row in csv.reader(summary.as_csv().split("\n")) for cell in row
+    }
+    assert {cell.removeprefix("'") for row in rows for cell in row} <= saved
+    latex = re.sub(r"\\[\\{}]", "", summary.as_latex())
+    assert latex.count("{") == latex.count("}") and latex.count(r"\begin") == latex.count(r"\end")
+    numbers = (cell for row in rows for cell in row if re.fullmatch(r"-?\d\.\d+", cell))
+    assert all(number.lstrip("-") in latex for number in numbers)
 
 
 def check_effects(effects):

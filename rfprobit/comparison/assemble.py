@@ -1,33 +1,31 @@
 """From fitted models to columns whose rows mean the same."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..effects.request import At, Method, Request
 from ..errors import InputError
 from ..results.crtree import TreeResults
-from ..results.effects import METHODS, Effects
+from ..results.effects import Effects
 from ..results.out_of_sample import OutOfSampleResults
-from .column import ModelColumn, Request, Row, spelt
+from .column import ModelColumn, Row, spelt
 from .own import of_effects, of_results
 from .parametric import Parametric
 from .table import Comparison
 
-_AT = ("overall", "mean", "median", "zero")
-
 
 @names_its_arguments
 def compare(
-    models: Mapping[str, Any] | Sequence[Any],
+    models: Mapping[str, object] | Sequence[object],
     *,
-    at: str | None = None,
-    method: str | None = None,
-    atexog: Mapping[str, Any] | None = None,
+    at: At | None = None,
+    method: Method | None = None,
+    atexog: Mapping[str, Hashable] | None = None,
     variables: str | Sequence[str] | None = None,
-    contrasts: Mapping[str, tuple[Any, Any]] | None = None,
+    contrasts: Mapping[str, tuple[Hashable, Hashable]] | None = None,
     by: str | None = None,
     stars: Sequence[float] = (0.1, 0.05, 0.01),
     digits: int | None = None,
@@ -62,16 +60,22 @@ def compare(
 
     Examples
     --------
-    >>> table = compare({"Probit": probit, "Forest": forest})  # doctest: +SKIP
-    >>> print(table.as_latex(caption="Participation"))  # doctest: +SKIP
+    >>> from statsmodels.formula.api import probit
+    >>> linear = probit("vote ~ selfLR + age + college", data).fit(disp=False)
+    >>> rfprobit.compare({"Probit": linear, "Forest": res}).params.shape
+    (3, 2)
     """
     if isinstance(models, list | tuple):
         models = {f"({k})": model for k, model in enumerate(models, 1)}
     if not isinstance(models, Mapping) or not models:
         raise InputError('models must be a dict such as {"Probit": probit, "Forest": forest}.')
     models = {str(title): model for title, model in models.items()}
-    given = {title: m for title, m in models.items() if isinstance(m, Effects)}
-    request = _request(given, at, method, atexog, variables, contrasts, by)
+    first = next((m._request for m in models.values() if isinstance(m, Effects)), Request())
+    if not isinstance(by, str | None):
+        raise InputError("by must be the name of a variable.")
+    request = Request.checked(
+        at or first.at, method or first.method, atexog, variables, contrasts, by=by
+    )
     levels = arguments.candidates("stars", stars, _level) if stars else []
     digits = None if digits is None else arguments.whole("digits", digits, 0, 15)
 
@@ -86,7 +90,7 @@ def compare(
                 known.update(model.details.variable, request.atexog)
             elif isinstance(model, OutOfSampleResults):
                 columns[title] = of_results(model, request)
-                known.update(model.model.arrays.readers)
+                known.update(model.model.frame.readers)
             elif isinstance(model, TreeResults):
                 raise InputError("one tree has no average effects. Use fit_forest.")
             else:
@@ -113,36 +117,7 @@ def compare(
     )
 
 
-def _request(
-    given: Mapping[str, Effects],
-    at: str | None,
-    method: str | None,
-    atexog: Any,
-    variables: Any,
-    contrasts: Any,
-    by: Any,
-) -> Request:
-    first = next((effects.facts for effects in given.values()), {})
-    for name, value in (("atexog", atexog), ("contrasts", contrasts)):
-        if not isinstance(value or {}, Mapping):
-            raise arguments.refuse(name, value, "a dict by variable")
-    if not isinstance(by, str | None):
-        raise InputError("by must be the name of a variable.")
-    if variables is not None:
-        variables = list(
-            dict.fromkeys([*arguments.candidates("variables", variables, str), *(contrasts or ())])
-        )
-    return Request(
-        arguments.one_of("at", at or first.get("At", "overall"), _AT),
-        arguments.one_of("method", method or first.get("Method", "dydx"), METHODS),
-        atexog or {},
-        variables,
-        contrasts or {},
-        by,
-    )
-
-
-def _level(value: Any) -> float:
+def _level(value: object) -> float:
     return arguments.proper_share("stars", value)
 
 
@@ -156,10 +131,11 @@ def _blaming(title: str) -> Iterator[None]:
 
 def _check_agrees(effects: Effects, request: Request) -> None:
     """Effects that are already made must be those that the other columns will show."""
-    facts = effects.facts
-    held = {name[3:]: value for name, value in facts.items() if name.startswith("At ")}
-    own = facts["At"], facts["Method"], {n: spelt(v).removesuffix(".0") for n, v in held.items()}
-    if own != (request.at, request.method, {n: spelt(v) for n, v in request.atexog.items()}):
+    own, wanted = (
+        (one.at, one.method, {name: spelt(value) for name, value in one.atexog.items()})
+        for one in (effects._request, request)
+    )
+    if own != wanted:
         raise InputError(
             f"its effects have at={own[0]!r}, method={own[1]!r} and atexog={own[2] or None}, but "
             f"the table's have at={request.at!r}, method={request.method!r} and "
@@ -172,7 +148,7 @@ def _unify_labels(columns: dict[str, ModelColumn]) -> None:
     labels: dict[tuple[str, str], str] = {}
     for title, column in columns.items():
         estimates = {
-            row._replace(label=labels.setdefault((row.variable, row.change), row.label)): estimate
+            replace(row, label=labels.setdefault((row.variable, row.change), row.label)): estimate
             for row, estimate in column.estimates.items()
         }
         columns[title] = replace(column, estimates=estimates)
@@ -181,7 +157,7 @@ def _unify_labels(columns: dict[str, ModelColumn]) -> None:
 def _rows_by_variable(columns: Mapping[str, ModelColumn]) -> dict[str, list[Row]]:
     """The changes that the columns measure, whatever the subgroup."""
     found: dict[str, list[Row]] = {}
-    for row in dict.fromkeys(r._replace(within=()) for c in columns.values() for r in c.estimates):
+    for row in dict.fromkeys(replace(r, within=()) for c in columns.values() for r in c.estimates):
         found.setdefault(row.variable, []).append(row)
     return found
 

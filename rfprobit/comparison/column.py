@@ -1,45 +1,43 @@
 """One model's part of a comparison."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..effects.estimand import Label
 from ..report.numbers import show
 
 SLOPE = "slope"
 
 
-class Row(NamedTuple):
-    """What an effect measures. Effects share a line of the table only if all of this agrees."""
+@dataclass(frozen=True)
+class Row:
+    """What an effect measures. Effects share a line of the table only if they are equal."""
 
     label: str
     variable: str
     change: str  # SLOPE, or "x0 to x1"
     within: tuple[str, ...] = ()  # the subgroup, and the class
+    ends: tuple[Any, ...] = field(default=(), compare=False)  # format 1 files have none
+
+    @classmethod
+    def of(cls, label: Label) -> "Row":
+        change = " to ".join(map(spelt, label.ends)) or label.change
+        return cls(
+            label.name, label.variable, change if pd.isna(label.step) else SLOPE, (), label.ends
+        )
 
 
-class Estimate(NamedTuple):
+class Entry(NamedTuple):
     effect: float
     se: float
     pvalue: float
 
 
-class Request(NamedTuple):
-    """The arguments of `get_margeff` that every column shares."""
-
-    at: str
-    method: str
-    atexog: Mapping[str, Any]
-    variables: list[str] | None
-    contrasts: Mapping[str, tuple[Any, Any]]
-    by: str | None
-
-
 @dataclass(frozen=True)
 class ModelColumn:
-    estimates: dict[Row, Estimate]
+    estimates: dict[Row, Entry]
     outcome: str
     statistics: dict[str, Any]  # the table's foot
     how: str  # the effects and their errors were made

@@ -2,59 +2,50 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
+from ..effects.request import Request
 from ..results.effects import Effects
-from .column import SLOPE, Estimate, ModelColumn, Request, Row, spelt
+from ..results.out_of_sample import OutOfSampleResults
+from .column import Entry, ModelColumn, Row, spelt
 
 
-def of_effects(effects: Effects, variables: list[str] | None) -> ModelColumn:
-    estimates, facts = {}, effects.facts
-    numbers = zip(effects.params, effects.bse, effects.pvalues, strict=True)
-    for row, estimate in zip(effects.details.itertuples(), numbers, strict=True):
-        label, *within = row.Index if isinstance(row.Index, tuple) else [row.Index]
-        change = " to ".join(map(spelt, row.change.split(" to "))) if pd.isna(row.step) else SLOPE
-        if variables is None or row.variable in variables:
-            key = Row(label, row.variable, change, tuple(map(spelt, within)))
-            estimates[key] = Estimate(*estimate)
-    how = (
-        "debiased, with errors from the influence function"
-        if facts["Estimator"] == "debiased"
-        else "plug-in, shrunk towards zero"
-    )
-    how += ", clustered" * ("No. Clusters" in facts) + ", weighted" * ("Weights" in facts)
-    how += f", trimmed at {facts['Trim']}" if "Trim" in facts else ""
-    event = spelt(facts["Event"]) if "Event" in facts else None
-    return ModelColumn(estimates, facts["Dep. Variable"], {"N": effects.nobs}, how, event)
+def of_effects(effects: Effects, variables: Iterable[str] | None) -> ModelColumn:
+    estimates, request, counts, outcome = {}, effects._request, effects._counts, effects._outcome
+    entries = map(Entry, effects.params, effects.bse, effects.pvalues)
+    for label, key, entry in zip(effects._labels, effects.params.index, entries, strict=True):
+        if variables is None or label.variable in variables:
+            within = tuple(map(spelt, key[1:])) if isinstance(key, tuple) else ()
+            estimates[replace(Row.of(label), within=within)] = entry
+    how = "debiased, with errors from the influence function"
+    how = "plug-in, shrunk towards zero" if request.errors else how
+    how += ", clustered" * bool(counts.clusters) + ", weighted" * counts.weighted
+    how += f", trimmed at {request.trim:g}" if request.trim else ""
+    event = spelt(outcome.classes[1]) if outcome.classes and len(outcome.classes) == 2 else None
+    return ModelColumn(estimates, outcome.name, {"N": effects.nobs}, how, event)
 
 
-def of_results(results: Any, request: Request) -> ModelColumn:
-    known = results.model.arrays.readers
+def of_results(results: OutOfSampleResults, request: Request) -> ModelColumn:
+    known = (frame := results.model.frame).readers
     names = known if request.variables is None else _among(request.variables, known)
     effects = results.get_margeff(
         request.at,
         request.method,
         {name: request.atexog[name] for name in _among(request.atexog, known)},
-        list(names or known)[: len(names) or 1],  # one at least, for the facts
+        list(names or known)[: len(names) or 1],  # one at least, for the table's foot
         {name: request.contrasts[name] for name in _among(request.contrasts, known)},
         by=request.by,
     )
-    column, classes = (
-        of_effects(effects, request.variables),
-        results.model.arrays.sample.outcome.classes,
-    )
-    if classes is None:
-        fit = {"R-squared": results.rsquared}
-    else:
+    column = of_effects(effects, request.variables)
+    if frame.classes:
         fit = {"Pseudo R-squared": results.prsquared, "Error rate": results.oob_error}
+    else:
+        fit = {"R-squared": results.rsquared}
     column = replace(column, statistics=column.statistics | fit | {"Fit": results._held_out[1]})
-    if len(classes or ()) != 2:
+    if len(frame.classes) != 2 or not frame.has_rows:
         return column
-    arrays = results.model.arrays
-    happened = pd.Series(results.model.endog == 1, arrays.sample.index) if arrays.has_rows else None
-    return replace(column, event=spelt(classes[1]), happened=happened)
+    return replace(column, happened=pd.Series(frame.data.y == 1, frame.sample.index))
 
 
 def _among(names: Iterable[str], known: Iterable[str]) -> list[str]:

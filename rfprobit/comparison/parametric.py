@@ -1,6 +1,8 @@
 """Effects by the user's variables for statsmodels' single-index models, by the delta method."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -8,66 +10,67 @@ import pandas as pd
 from scipy import linalg
 
 from .. import arguments
+from ..effects.contrasts import Contrasts
+from ..effects.estimand import Estimand, Label, Population
+from ..effects.plugin import average
+from ..effects.request import Request
+from ..effects.variables import UserVariable, subgroups
 from ..errors import InputError
+from ..frame import Columns
 from ..inference.intervals import infer
 from ..report.numbers import show
-from ..results.causes import UserVariable, as_typed
-from .column import SLOPE, Estimate, ModelColumn, Request, Row, spelt
+from .column import SLOPE, Entry, ModelColumn, Row, spelt
 from .index_model import IndexModel
 from .regressors import regressors_of
-
-# A row's effect sums the mean outcome at each value of the variable, times its factor.
-Settings = Sequence[tuple[Any, Any]]
 
 _SMALL = 1e-4  # of a variable's usual step: the reach of a numerical derivative
 
 
-class Parametric:
-    """Makes the effects of one statsmodels fit."""
+class Parametric(Contrasts):
+    """Gives one statsmodels fit to the estimands of this package's models."""
 
     def __init__(self, results: Any, request: Request) -> None:
         self._model, self._request = IndexModel.of(results), request
         self._regressors = regressors_of(results.model)
-        self.variables = {name: self._variable(name) for name in self._regressors.frame}
-        held = {n: self._typical(n) for n in self.variables} if request.at != "overall" else {}
-        for name in request.atexog.keys() & self.variables.keys():
-            held[name] = self._as_held(name, request.atexog[name])
-        self._held = held
+        self.variables = list(self._regressors.frame)
+        atexog = {
+            name: _as_held(self._read(name), value)
+            for name, value in request.atexog.items()
+            if name in self.variables
+        }
+        super().__init__(
+            self.variables, results.model.endog, self._model.weights, request.at, atexog
+        )
         # Directions in which collinear regressors leave the coefficients undetermined.
         self._scale = np.linalg.norm(results.model.exog, axis=0).clip(1e-300)
         self._free = linalg.null_space(np.linalg.qr(results.model.exog / self._scale, "r"), 1e-10)
 
     def own_rows(self, name: str) -> list[Row]:
         """A variable's rows as `get_margeff` would make them."""
-        variable, contrast = self.variables[name], self._request.contrasts.get(name)
-        if contrast is not None:
-            if isinstance(contrast, str) or np.shape(contrast) != (2,):
-                raise arguments.refuse(f"contrasts[{name!r}]", contrast, "a pair (x0, x1)")
-            return [Row(name, name, _change(*(self._as_held(name, value) for value in contrast)))]
-        if variable.categorical:
-            base, *others = variable.distinct
-            return [Row(f"{name}[T.{show(v).strip()}]", name, _change(base, v)) for v in others]
-        return [
-            Row(name, name, _change(*variable.distinct[[0, -1]]) if variable.discrete else SLOPE)
-        ]
+        changes = self.changes(name, self._request.contrasts.get(name))
+        for end in (end for label in changes for end in label.ends):
+            _as_held(self.variable(name), end)
+        return list(map(Row.of, changes)) or [Row(name, name, SLOPE)]
 
     def column(self, rows: Sequence[Row]) -> ModelColumn:
         """The effects that `rows` describe, but for those at levels that this fit lacks."""
-        estimates, groups = {}, dict(self._subgroups())
+        model, entries, groups = self._model, {}, self._subgroups()
+        population = Population(list(groups.values()), self._request.log)
         for row in rows:
-            settings = self._slope(row.variable) if row.change == SLOPE else self._difference(row)
-            if settings:
-                effects, gradients = self._by_row(row.variable, settings)
-                for within, shares in groups.items():
-                    average = self._estimate(shares @ effects, shares @ gradients)
-                    estimates[row._replace(within=within)] = average
-        model = self._model
+            if estimand := self._slope(row.variable) if row.change == SLOPE else self._change(row):
+                found = average(self._means, model.weights, [estimand], population)
+                gradients = sum(
+                    weights[:, :, 0] @ self._as_matrix(columns)
+                    for columns, _, weights in found.terms
+                )
+                for within, *own in zip(groups, found.values, np.asarray(gradients), strict=True):
+                    entries[replace(row, within=within)] = self._entry(*own)
         how = model.how + ", each column taken as a variable" * (not model.has_formula)
         return ModelColumn(
-            estimates, model.outcome, model.statistics, how, model.event, model.happened
+            entries, model.outcome, model.statistics, how, model.event, model.happened
         )
 
-    def _variable(self, name: str) -> UserVariable:
+    def _read(self, name: str) -> UserVariable:
         values, levels = self._regressors.frame[name], self._regressors.levels.get(name)
         positions, distinct = pd.factorize(values, sort=True)
         distinct = pd.Index(np.asarray(distinct)) if values.dtype == "category" else distinct
@@ -76,94 +79,10 @@ class Parametric:
         distinct = pd.Index([level for level in levels if level in distinct])
         return UserVariable(name, distinct, distinct.get_indexer(values), True)
 
-    def _as_held(self, name: str, value: Any) -> Any:
-        """A user's value as these data hold it: our models strip the spaces that patsy keeps."""
-        variable = self.variables[name]
-        levels = {spelt(level): level for level in variable.distinct} if variable.discrete else {}
-        return variable.place(levels.get(spelt(value), value))[0]
-
-    def _typical(self, name: str) -> Any:
-        """As in `get_margeff`: a discrete variable takes its commonest value, not a fraction."""
-        variable, at = self.variables[name], self._request.at
-        shares = variable.shares(self._model.weights)
-        if variable.discrete:
-            return variable.distinct[0 if at == "zero" else shares.argmax()]
-        if at == "median":
-            return variable.distinct[np.searchsorted(shares.cumsum(), 0.5)]
-        number = shares @ variable.numbers if at == "mean" else 0.0
-        is_time = variable.distinct.dtype.kind in "mM"
-        return variable.distinct[0] + pd.Timedelta(days=number) if is_time else number
-
-    def _subgroups(self) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
-        """Each subgroup, with each row's share in its average."""
-        by, weights, source = self._request.by, self._model.weights, self._regressors.source
-        if by is None:
-            yield (), weights / weights.sum()
-            return
-        if by not in source:
-            raise arguments.refuse("by", by, "a column of its data")
-        codes, groups = pd.factorize(source[by], sort=True)
-        for k, group in enumerate(as_typed(pd.Index(groups))):
-            yield (spelt(group),), weights * (codes == k) / (weights @ (codes == k) or np.nan)
-
-    def _difference(self, row: Row) -> Settings:
-        """Read "x0 to x1", whose levels may themselves hold the word."""
-        variable, words = self.variables[row.variable], row.change.split(" to ")
-        known = {spelt(value): value for value in variable.distinct}
-        is_free = variable.distinct.dtype.kind in "fiu" and not variable.categorical
-        for k in range(1, len(words)):
-            ends = " to ".join(words[:k]), " to ".join(words[k:])
-            if known.keys() >= {*ends}:
-                return [(known[ends[1]], 1.0), (known[ends[0]], -1.0)]
-            numbers = pd.to_numeric(pd.Series(ends), errors="coerce")
-            if is_free and numbers.notna().all():
-                return [(numbers[1], 1.0), (numbers[0], -1.0)]
-        return []
-
-    def _slope(self, name: str) -> Settings:
-        """The derivative or, where the fit moves in steps, the slope over our models' window."""
-        variable = self.variables[name]
-        if variable.distinct.dtype.kind not in "fiumM" or len(variable.distinct) < 2:
-            return []
-        positions, distinct = pd.factorize(variable.distinct[variable.positions], sort=True)
-        variable = UserVariable(name, distinct, positions, False)
-        x, step = variable.numbers[positions], variable.usual_step()
-        if name in self._held:
-            is_time = distinct.dtype.kind in "mM"
-            x = np.full(
-                len(x), variable.place(self._held[name])[1] if is_time else self._held[name]
-            )
-        times = x if self._request.method.endswith("ex") else 1.0
-
-        def between(low: Any, high: Any, width: np.ndarray) -> Settings:
-            return [(high, times / width), (low, -times / width)]
-
-        def derivative(small: float) -> Settings:
-            # Relative to x near zero, where a logarithm bends; in range, as a spline needs.
-            reach = small * abs(x).clip(_SMALL * step, step)
-            ends = min(variable.numbers[0], x.min()), max(variable.numbers[-1], x.max())
-            low, high = (x - reach).clip(*ends), (x + reach).clip(*ends)
-            return between(low, high, high - low)
-
-        low, high = variable.window(x, step)
-        width = variable.numbers[high] - variable.numbers[low]
-        window = between(distinct.array.take(low), distinct.array.take(high), width)
-        if name in self._regressors.stepped or distinct.dtype.kind in "mM":
-            return window
-        tried = derivative(2 * _SMALL), derivative(_SMALL), window
-        fine, finer, wide = (self._steepness(name, settings) for settings in tried)
-        # A jump is either missed by a derivative, or makes it grow as its reach shrinks.
-        jumps = (finer < 1e-6 * wide) | (finer > 1.1 * fine + 1e-6 * wide)
-        return window if jumps.any() else derivative(_SMALL)
-
-    def _steepness(self, name: str, slope: Settings) -> np.ndarray:
-        """The mean size of each regressor's slope in the variable."""
-        (high, factor), (low, _) = slope
-        return abs(factor) @ abs(self._matrix(name, high) - self._matrix(name, low)) / len(factor)
-
-    def _matrix(self, name: str, values: Any) -> np.ndarray:
-        frame = self._regressors.frame.copy()
-        for changed, value in (self._held | {name: values}).items():
+    def _columns(self, name: str, values: Any) -> Columns:
+        """All of them, as any may read the variable."""
+        frame = self._regressors.frame.iloc[: self.n_rows].copy()
+        for changed, value in (self.held | {name: values}).items():
             dtype = frame[changed].dtype
             frame[changed] = value
             if dtype == "category":
@@ -171,32 +90,79 @@ class Parametric:
             elif dtype.kind in "iuf" and changed not in self._regressors.stepped:
                 frame[changed] = frame[changed].astype(float)
         try:
-            return self._regressors.matrix(frame)
+            return dict(enumerate(self._regressors.matrix(frame).T))
         except Exception as error:  # the formula may run any code
             raise InputError(f"its terms are undefined at the values of {name}: {error}") from None
 
-    @np.errstate(invalid="ignore", divide="ignore")  # a mean of zero or less has no logarithm
-    def _by_row(self, name: str, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's effect, and its gradient in the coefficients."""
-        model, effects, gradients = self._model, np.zeros(1), np.zeros(1)
-        for value, factor in settings:
-            matrix = self._matrix(name, value)
-            index = matrix @ model.params + model.offset
-            mean, slope = model.mean(index), model.slope(index)
-            if self._request.method.startswith("ey"):
-                mean, slope = np.log(mean), slope / mean
-            effects = effects + factor * mean
-            gradients = gradients + (factor * slope)[:, None] * matrix
-        return effects, gradients
+    def _as_matrix(self, columns: Columns) -> np.ndarray:
+        """With a row for each of the sample's even at one point, as offsets still differ."""
+        matrix = np.column_stack(list(columns.values()))
+        return np.broadcast_to(matrix, (len(self._model.weights), len(columns)))
 
-    def _estimate(self, effect: float, gradient: np.ndarray) -> Estimate:
+    def _means(self, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
+        index = self._as_matrix(columns) @ self._model.params + self._model.offset
+        return self._model.mean(index)[:, None], self._model.slope(index)[:, None]
+
+    def _subgroups(self) -> Mapping[tuple[str, ...], np.ndarray]:
+        by, source = self._request.by, self._regressors.source
+        if by is None:
+            return {(): np.ones(len(source), bool)}
+        if by not in source:
+            raise arguments.refuse("by", by, "a column of its data")
+        return {(spelt(group),): mask for group, mask in subgroups(source[by]).items()}
+
+    def _change(self, row: Row) -> Estimand | None:
+        variable = self.variable(row.variable)
+        pairs = [row.ends] if row.ends else permutations(variable.distinct[:100], 2)
+        for ends in pairs:
+            if row.ends or row.change in (" to ".join(map(word, ends)) for word in (show, spelt)):
+                try:
+                    ends = tuple(_as_held(variable, end) for end in ends)
+                except InputError:
+                    return None
+                return self.change(Label(row.label, row.variable, row.change, ends))
+        return None
+
+    def _slope(self, name: str) -> Estimand | None:
+        """The derivative or, where the fit moves in steps, the slope over our models' window."""
+        variable, per_log = self.variable(name), self._request.per_log
+        if variable.distinct.dtype.kind not in "fiumM" or len(variable.distinct) < 2:
+            return None
+        positions, distinct = pd.factorize(variable.distinct[variable.positions], sort=True)
+        variable = UserVariable(name, distinct, positions, False)
+        window = self.slope(variable, None, per_log)
+        if name in self._regressors.stepped or variable.is_time:
+            return window
+        x, step = self.numbers(variable), variable.usual_step()
+
+        def derivative(small: float) -> Estimand:
+            # Relative to x near zero, where a logarithm bends; in range, as a spline needs.
+            reach = small * abs(x).clip(_SMALL * step, step)
+            ends = min(variable.numbers[0], x.min()), max(variable.numbers[-1], x.max())
+            low, high = (x - reach).clip(*ends), (x + reach).clip(*ends)
+            return self.slope_between(variable, (low, low), (high, high), per_log)
+
+        fine, finer, wide = map(_steepness, (derivative(2 * _SMALL), derivative(_SMALL), window))
+        # A jump is either missed by a derivative, or makes it grow as its reach shrinks.
+        jumps = (finer < 1e-6 * wide) | (finer > 1.1 * fine + 1e-6 * wide)
+        return window if jumps.any() else derivative(_SMALL)
+
+    def _entry(self, effect: float, gradient: np.ndarray) -> Entry:
         scaled = gradient / self._scale
         determined = np.linalg.norm(scaled @ self._free) < 1e-5 * np.linalg.norm(scaled)
         if np.isnan(effect) or not determined:
-            return Estimate(np.nan, np.nan, np.nan)
+            return Entry(np.nan, np.nan, np.nan)
         se = np.sqrt(abs(gradient @ self._model.covariance @ gradient))
-        return Estimate(effect, se, float(infer(np.array(effect), se, 0.05, self._model.df).pvalue))
+        return Entry(effect, se, float(infer(np.array(effect), se, 0.05, self._model.df).pvalue))
 
 
-def _change(before: Any, after: Any) -> str:
-    return f"{spelt(before)} to {spelt(after)}"
+def _as_held(variable: UserVariable, value: Any) -> Any:
+    """A user's value as these data hold it: our models strip the spaces that patsy keeps."""
+    levels = {spelt(level): level for level in variable.distinct} if variable.discrete else {}
+    return variable.place(levels.get(spelt(value), value))[0]
+
+
+def _steepness(slope: Estimand) -> np.ndarray:
+    """The mean size of each regressor's slope in the variable."""
+    high, low = (np.array([*one.columns().values()]) for one in slope.counterfactuals)
+    return np.mean(abs((high - low) * slope.counterfactuals[0].factor), axis=1)

@@ -9,11 +9,11 @@ import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..effects.request import METHODS, Request
 from ..report import side_by_side
 from ..report.numbers import fixed, number
 from ..report.side_by_side import Cell, Sheet
-from ..results.effects import METHODS
-from .column import SLOPE, Estimate, ModelColumn, Request, Row, spelt
+from .column import SLOPE, Entry, ModelColumn, Row, spelt
 
 _FOOT = ("Outcome", "N", "R-squared", "Pseudo R-squared", "Error rate", "Fit")
 
@@ -120,7 +120,7 @@ class Comparison:
         notes += self.notes[1:]
         return Sheet(list(self.params), body, foot, notes)
 
-    def _cell(self, estimate: Estimate | None) -> Cell:
+    def _cell(self, estimate: Entry | None) -> Cell:
         if estimate is None or np.isnan(estimate.effect):
             return Cell("n.i." if estimate else "", 0, "")
         effect, se = (
@@ -144,7 +144,7 @@ class Comparison:
 
 def _labels(rows: Sequence[Row]) -> list[str]:
     """Rows that share a name are told apart by what they measure."""
-    changes = Counter(label for label, _, _ in {row[:3] for row in rows})
+    changes = Counter(label for label, *_ in {(r.label, r.variable, r.change) for r in rows})
     return [
         " | ".join([row.label + f" ({row.change})" * (changes[row.label] > 1), *row.within])
         for row in rows
@@ -153,12 +153,10 @@ def _labels(rows: Sequence[Row]) -> list[str]:
 
 def _changes(rows: Sequence[Row]) -> list[str]:
     changes: dict[str, None] = {}
-    for label, variable, change, _ in rows:
-        if label != variable:
-            level = spelt(label.removeprefix(f"{variable}[T.")[:-1])
-            changes[f"{variable} from {change.removesuffix(' to ' + level)}"] = None
-        elif change != SLOPE:
-            changes[f"{variable} from {change}"] = None
+    for row in rows:
+        if row.change != SLOPE:  # a level's own name is in its label
+            start = spelt(row.ends[0]) if row.ends and row.label != row.variable else row.change
+            changes[f"{row.variable} from {start}"] = None
     others = " Other rows are slopes." * any(row.change == SLOPE for row in rows)
     return [f"Discrete changes: {'; '.join(changes)}.{others}"] * bool(changes)
 

@@ -7,25 +7,19 @@ of g's own coefficients in whatever directions a leaves unbalanced.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from ..engine.threads import in_order, threads_worth
-from ..families import Response
-from ..inference.estimands import (
-    Cause,
-    Comparison,
-    Estimates,
-    Population,
-    Predictions,
-    Setting,
-)
-from ..learners.data import Data
+from ..inference.crossfit import CrossFit
 from .assignment import Assignments
 from .dictionary import Dictionary
+from .estimand import Counterfactual, Estimand, Population, Treatment
+from .estimate import Estimate
 from .refit import Refit, Shift
 from .representers import LevelRepresenter, NumberRepresenter, Representer, Rows, Support
 
@@ -38,46 +32,64 @@ class _Effect(NamedTuple):
     representer: np.ndarray  # times each row's weight
     gradient: np.ndarray  # of the value in the refit's coefficients
     support: Support
+    rows: np.ndarray
 
 
-@dataclass
 class Debiaser:
-    data: Data
-    predictions: Predictions
-    responses: Sequence[Response]
-    importance: np.ndarray  # of each column
-    variables: Sequence[Sequence[int]]  # the columns that read each
-    seed: int
-    n_jobs: int
+    def __init__(self, fit: CrossFit) -> None:
+        self._fit, self.data, self.predictions = fit, fit.population, fit.held_out_predictions()
+        self._dictionary = Dictionary(self.data, fit.column_importance)
+        self._assignments = Assignments(self.data, self._dictionary, fit.seed)
+        self._determining = self._assignments.determining(list(fit.frame.readers.values()))
+        self._refits: dict[bool, list[Refit]] = {}
 
-    def __post_init__(self) -> None:
-        data, outputs = self.data, self.predictions.outputs
-        self._dictionary = dictionary = Dictionary(data, self.importance)
-        self._assignments = Assignments(data, dictionary, self.seed)
-        self._determining = self._assignments.determining(self.variables)
-        self._refits = [Refit(data, dictionary, response, outputs) for response in self.responses]
+    def propensity(self, treatment: Treatment) -> np.ndarray:
+        """[row, level]"""
+        observed = ~np.isnan(treatment.values)
+        levels, assignments = treatment.values[observed], self._assignments.among(observed)
+        found = np.full((self.data.n_rows, int(levels.max()) + 1), np.nan)
+        for level in range(found.shape[1]):
+            found[observed, level] = assignments.propensity(
+                levels == level, treatment.columns, True
+            )
+        return found / found.sum(axis=1, keepdims=True)
 
-    def estimate(self, causes: Sequence[Cause], population: Population) -> Estimates:
-        n_jobs = threads_worth(self.n_jobs, 200 * self.data.n_rows * len(causes))
-        found = list(
-            in_order(lambda cause: self._effects(cause, population), causes, n_jobs, "Effects")
-        )
-        effects = [effect for of_cause in found for effect in of_cause]
+    def estimate(self, estimands: Sequence[Estimand], population: Population) -> Estimate:
+        data, family, log = self.data, self._fit.family, population.log
+        if log not in self._refits:
+            responses = (family.log_responses if log else family.responses)(data.y)
+            outputs = self.predictions.outputs
+            self._refits[log] = [Refit(data, self._dictionary, r, outputs) for r in responses]
+        groups = [list(own) for _, own in groupby(estimands, lambda e: e.treatment)]
+        n_jobs = threads_worth(self._fit.n_jobs, 200 * data.n_rows * len(groups))
+        found = in_order(lambda own: self._effects(own, population), groups, n_jobs, "Effects")
+        effects = [effect for own in found for effect in own]
         values = np.array([effect.value for effect in effects])
-        influence = np.empty((len(effects), self.data.n_units))
-        covariance = np.zeros((len(effects), len(effects)))
-        for k, refit in enumerate(self._refits):
-            own, scale = slice(k, None, len(self._refits)), 1.0 if population.log else refit.scale
+        influence, residuals = np.empty((2, len(effects), data.n_rows))
+        added = np.zeros((len(effects), len(effects)))
+        for k, refit in enumerate(self._refits[log]):
+            own, scale = slice(k, None, len(self._refits[log])), 1.0 if log else refit.scale
             influence[own], smoothing = self._linearise(effects[own], refit)
             values[own] *= scale
             influence[own] *= scale
-            covariance[own, own] = smoothing * scale**2
-        n_units = self.data.n_units
-        covariance += influence @ influence.T * (n_units / (n_units - 1))
-        overlap, problems, n_rows = zip(*(effect.support for effect in effects), strict=True)
-        return Estimates(values, covariance, np.array(overlap), list(problems), np.array(n_rows))
+            residuals[own] = (refit.y - refit.at.mean) * scale
+            added[own, own] = smoothing * scale**2
+        overlap, problems, _ = zip(*(effect.support for effect in effects), strict=True)
+        estimate = Estimate.from_influence(
+            values,
+            influence,
+            np.array([effect.rows for effect in effects]),
+            data.sampling,
+            added=added,
+            overlap=np.array(overlap),
+            problems=list(problems),
+        )
+        representers = np.array([effect.representer for effect in effects])
+        representers *= data.weights.sum() / data.weights
+        return replace(estimate, representers=representers, residuals=residuals)
 
-    def _effects(self, cause: Cause, population: Population) -> list[_Effect]:
+    def _effects(self, estimands: Sequence[Estimand], population: Population) -> list[_Effect]:
+        cause = estimands[0].treatment
         kind = LevelRepresenter if cause.discrete else NumberRepresenter
         representer: Representer = kind(self.data, self._assignments, cause, population.trim)
         observed = ~np.isnan(cause.values)
@@ -85,18 +97,20 @@ class Debiaser:
         unchanged = cache(
             lambda columns: self._dictionary.terms_under({j: self.data.x[j] for j in columns})
         )
-        for comparison in cause.comparisons:
+        for _, _, comparison in estimands:
             shifts = [self._shift(setting, unchanged) for setting in comparison]
             for subgroup in population.subgroups:
                 rows, support = representer.support(comparison, subgroup & observed)
                 if not support.problem and self._determining.intersection(cause.columns):
                     support = support._replace(problem="determines another variable")
-                for refit in self._refits:
+                for refit in self._refits[population.log]:
                     given = comparison, shifts, representer, rows, population.log
-                    effects.append(_Effect(*self._effect(refit, *given), support))
+                    effects.append(_Effect(*self._effect(refit, *given), support, rows.averaged))
         return effects
 
-    def _shift(self, setting: Setting, unchanged: Callable[[tuple[int, ...]], np.ndarray]) -> Shift:
+    def _shift(
+        self, setting: Counterfactual, unchanged: Callable[[tuple[int, ...]], np.ndarray]
+    ) -> Shift:
         columns = setting.columns()
         terms = self._dictionary.terms_under(columns)
         terms -= unchanged(tuple(columns))
@@ -106,7 +120,7 @@ class Debiaser:
     def _effect(
         self,
         refit: Refit,
-        comparison: Comparison,
+        comparison: Sequence[Counterfactual],
         shifts: Sequence[Shift],
         representer: Representer,
         rows: Rows,
@@ -140,23 +154,7 @@ class Debiaser:
         directions = np.array([effect.gradient for effect in effects]) @ fit.covariance
         scores, residuals = data.weights * refit.at.gain / fit.dispersion, refit.residuals
         influence = [
-            np.bincount(
-                data.units, effect.deviations + (effect.representer + own * scores) * residuals
-            )
+            effect.deviations + (effect.representer + own * scores) * residuals
             for effect, own in zip(effects, refit.terms.combine(directions), strict=True)
         ]
         return np.array(influence), (directions * fit.precision) @ directions.T
-
-
-def summing_to(estimates: Estimates, n_classes: int, total: float) -> Estimates:
-    """Each class is estimated alone. Share out what they miss of their sum, by their variances."""
-    covariance = estimates.covariance.copy()
-    values = estimates.values.copy()
-    for start in range(0, len(values), n_classes):
-        own = slice(start, start + n_classes)
-        variances = np.diag(estimates.covariance)[own]
-        shares = variances / (variances.sum() or np.inf)
-        values[own] -= shares * (values[own].sum() - total)
-        covariance[own] -= np.outer(shares, covariance[own].sum(axis=0))
-        covariance[:, own] -= np.outer(covariance[:, own].sum(axis=1), shares)
-    return estimates._replace(values=values, covariance=covariance)

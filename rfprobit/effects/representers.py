@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..inference.estimands import Cause, Comparison
 from ..learners.data import Data
 from .assignment import DETERMINED, Assignments
 from .dictionary import standardiser
+from .estimand import Counterfactual, Treatment
 from .refit import Refit
 
 _NO_CHANCE = 0.02  # of a level's overall share; a row with a lower propensity has no overlap
@@ -32,12 +32,14 @@ class Support(NamedTuple):
 
 
 class Representer(Protocol):
-    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[Rows, Support]:
+    def support(
+        self, comparison: Sequence[Counterfactual], subgroup: np.ndarray
+    ) -> tuple[Rows, Support]:
         """The rows to average over, and how well they support the comparison."""
 
     def values(
         self,
-        comparison: Comparison,
+        comparison: Sequence[Counterfactual],
         refit: Refit,
         rows: Rows,
         slopes: Sequence[np.ndarray],
@@ -58,7 +60,7 @@ class NumberRepresenter:
     """The projection on the variable's residual, given the other covariates."""
 
     def __init__(
-        self, data: Data, assignments: Assignments, cause: Cause, trim: float | None
+        self, data: Data, assignments: Assignments, cause: Treatment, trim: float | None
     ) -> None:
         self._data, self._observed = data, ~np.isnan(cause.values)
         known = cause.values[self._observed]
@@ -91,7 +93,9 @@ class NumberRepresenter:
         needed = residual + self._move(value)[self._observed]
         return bool(weights @ (rows & ((needed < low) | (needed > high))) > weights @ rows / 2)
 
-    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[Rows, Support]:
+    def support(
+        self, comparison: Sequence[Counterfactual], subgroup: np.ndarray
+    ) -> tuple[Rows, Support]:
         low, high = self._values.min(), self._values.max()
         problem = _too_few(self._data, subgroup)
         if not problem and not np.ptp(self._scores[subgroup]):
@@ -110,7 +114,7 @@ class NumberRepresenter:
 
     def values(
         self,
-        comparison: Comparison,
+        comparison: Sequence[Counterfactual],
         refit: Refit,
         rows: Rows,
         slopes: Sequence[np.ndarray],
@@ -138,7 +142,7 @@ class LevelRepresenter:
     """Inverse propensities, kept off zero and scaled to the weight that they stand in for."""
 
     def __init__(
-        self, data: Data, assignments: Assignments, cause: Cause, trim: float | None
+        self, data: Data, assignments: Assignments, cause: Treatment, trim: float | None
     ) -> None:
         self._data, self._cause, self._trim = data, cause, trim
         self._observed = observed = ~np.isnan(cause.values)
@@ -175,7 +179,9 @@ class LevelRepresenter:
         )
         return present if whole else None
 
-    def support(self, comparison: Comparison, subgroup: np.ndarray) -> tuple[Rows, Support]:
+    def support(
+        self, comparison: Sequence[Counterfactual], subgroup: np.ndarray
+    ) -> tuple[Rows, Support]:
         levels, weights = [int(setting.value) for setting in comparison], self._data.weights
         chances = np.array([self._propensity(level) for level in levels])
         own, kept = self._own_levels(subgroup), np.ones(len(subgroup), bool)
@@ -199,7 +205,7 @@ class LevelRepresenter:
 
     def values(
         self,
-        comparison: Comparison,
+        comparison: Sequence[Counterfactual],
         refit: Refit,
         rows: Rows,
         slopes: Sequence[np.ndarray],

@@ -36,6 +36,7 @@ class Family(ABC):
     """What a learner's outputs say about the outcome."""
 
     loss_name: ClassVar[str]
+    statistic_names: ClassVar[tuple[str, ...]]  # the keys of `statistics`
 
     @property
     @abstractmethod
@@ -64,6 +65,17 @@ class Family(ABC):
     @abstractmethod
     def metrics(self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> dict[str, float]:
         """Measures of fit, by name."""
+
+    def statistics(
+        self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> dict[str, float]:
+        """What results report of their held-out fit, by the names of their attributes."""
+        given = outputs, y, weights
+        return {"oob_loss": self.mean_loss(*given), "oob_error": self.error(*given)}
+
+    @abstractmethod
+    def summary_rows(self, statistics: dict[str, float], held_out: str) -> dict[str, str]:
+        """The statistics as a summary shows them. `held_out` is "OOB" or "OOF"."""
 
     @abstractmethod
     def responses(self, y: np.ndarray) -> list[Response]:

@@ -7,7 +7,7 @@ import numpy as np
 from ..engine.criteria.derivatives import Derivatives, derivatives_of
 from ..engine.links import LINKS, Function, Link
 from .base import IndexFamily, IntervalScale, Response, first_output
-from .discrete import Discrete
+from .discrete import Discrete, pseudo_rsquared
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,14 @@ class Binary(Discrete, IndexFamily):
 
     def losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
         return -self.log_likelihoods(outputs[:, 0], y)
+
+    def summary_rows(self, statistics: dict[str, float], held_out: str) -> dict[str, str]:
+        return {
+            f"Pseudo R-squ. ({held_out})": f"{pseudo_rsquared(statistics):.4f}",
+            f"Log-Likelihood ({held_out})": f"{statistics['llf']:.2f}",
+            "LL-Null": f"{statistics['llnull']:.2f}",
+            f"Error rate ({held_out})": f"{statistics['oob_error']:.4f}",
+        }
 
     def responses(self, y: np.ndarray) -> list[Response]:
         return [Response(y, self.mean_link, first_output, 0, False)]

@@ -1,13 +1,17 @@
 """What the families of classes share. `y` holds each row's position among the classes."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
+from scipy.special import xlogy
 
 from .base import Family, mean_where_predicted
 
 
 class Discrete(Family):
+    statistic_names: ClassVar[tuple[str, ...]] = ("oob_loss", "oob_error", "llf", "llnull")
+
     @abstractmethod
     def probabilities(self, outputs: np.ndarray) -> np.ndarray:
         """[row, class]"""
@@ -32,6 +36,16 @@ class Discrete(Family):
     def error(self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
         return mean_where_predicted(self.misses, outputs, y, weights)
 
+    def statistics(
+        self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> dict[str, float]:
+        seen = weights * ~np.isnan(outputs[:, 0])
+        totals = np.bincount(y.astype(int), seen)
+        return super().statistics(outputs, y, weights) | {
+            "llf": float(-self.log_loss(outputs, y, weights) * seen.sum()),
+            "llnull": float(xlogy(totals, totals / (totals.sum() or np.nan)).sum()),
+        }
+
     def metrics(self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> dict[str, float]:
         shares = self.probabilities(outputs)
         classes = [1] if shares.shape[1] == 2 else range(shares.shape[1])
@@ -44,6 +58,10 @@ class Discrete(Family):
             ),
             "auc": np.nan if np.isnan(areas).all() else float(np.nanmean(areas)),
         }
+
+
+def pseudo_rsquared(statistics: dict[str, float]) -> float:
+    return 1 - statistics["llf"] / (statistics["llnull"] or np.nan)
 
 
 def area_under_curve(score: np.ndarray, event: np.ndarray, weights: np.ndarray) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..engine.criteria.derivatives import LEAST_SQUARES, Derivatives
 from ..engine.links import Function, MeanLink
+from ..report.numbers import number
 from .base import IndexFamily, IntervalScale, Response, first_output, mean_where_predicted
 
 _LEAST_NOISE = 1e-4  # in standard deviations of the outcome, so that an exact fit stays finite
@@ -17,6 +18,7 @@ class Gaussian(IndexFamily):
     scale: float = 1.0  # the error's standard deviation, which learners estimate as they go
 
     loss_name = "squared error"
+    statistic_names = "oob_loss", "oob_error", "rsquared"
 
     @property
     def mean_link(self) -> MeanLink:
@@ -68,6 +70,18 @@ class Gaussian(IndexFamily):
         variance = mean_where_predicted(lambda _, y: (y - mean) ** 2, outputs, y, weights)
         rmse = self.error(outputs, y, weights)
         return {"rmse": rmse, "r2": 1 - rmse**2 / (variance or np.nan)}
+
+    def statistics(
+        self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> dict[str, float]:
+        given = outputs, y, weights
+        return super().statistics(*given) | {"rsquared": self.metrics(*given)["r2"]}
+
+    def summary_rows(self, statistics: dict[str, float], held_out: str) -> dict[str, str]:
+        return {
+            f"R-squared ({held_out})": f"{statistics['rsquared']:.4f}",
+            f"RMSE ({held_out})": number(statistics["oob_error"]),
+        }
 
     def responses(self, y: np.ndarray) -> list[Response]:
         return [Response(y, "linear", first_output, 0, True)]

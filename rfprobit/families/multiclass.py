@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..engine.links import LINKS, Function
+from ..report.numbers import number
 from .base import IntervalScale, Response, mean_where_predicted
 from .discrete import Discrete
 
@@ -17,6 +18,7 @@ class Multiclass(Discrete):
     reweighting: np.ndarray  # for each class, its prior over its share of the rows
 
     loss_name = "Brier score"
+    statistic_names = (*Discrete.statistic_names, "oob_cost")
 
     @property
     def n_classes(self) -> int:
@@ -87,6 +89,19 @@ class Multiclass(Discrete):
 
     def metrics(self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> dict[str, float]:
         return super().metrics(outputs, y, weights) | {"cost": self.cost(outputs, y, weights)}
+
+    def statistics(
+        self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> dict[str, float]:
+        given = outputs, y, weights
+        return super().statistics(*given) | {"oob_cost": self.cost(*given)}
+
+    def summary_rows(self, statistics: dict[str, float], held_out: str) -> dict[str, str]:
+        return {
+            f"Error rate ({held_out})": f"{statistics['oob_error']:.4f}",
+            f"Mean cost ({held_out})": number(statistics["oob_cost"]),
+            f"Brier score ({held_out})": f"{statistics['oob_loss']:.4f}",
+        }
 
     def responses(self, y: np.ndarray) -> list[Response]:
         logit = LINKS["logit"]

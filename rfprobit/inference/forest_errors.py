@@ -12,9 +12,9 @@ from ..errors import InputError
 from ..learners.batches import Batch
 from ..learners.data import Data
 from ..learners.forest.forest import Forest
-from .counterfactual import Changed
+from .crossfit import Term
+from .forest_predictions import Changed
 from .jackknife import Resamples, Variance, jackknife, resamples, tree_cap, trees_needed
-from .plugin import Term
 
 _TRIAL_TREES, _TRIAL_ROWS = 1000, 200
 _MOST_VALUES = 2**26  # trees times predictions held at once
@@ -61,30 +61,25 @@ def prediction_variance(
 
     If these are the sample's `own_rows`, each uses only the trees that left it out.
     """
-    samples, parts, complete = forest_resamples(forest, data, n_trees), [], is_complete(x)
-    for span in spans(x.shape[1], 1 + x.shape[1] * len(outputs) * n_trees // _MOST_VALUES):
+    samples, complete = forest_resamples(forest, data, n_trees), is_complete(x)
+
+    def variance_of(span: slice) -> Variance:
         block = np.ascontiguousarray(x[:, span])
         values = np.empty((n_trees, block.shape[1], len(outputs)))
 
-        def predict(
-            forest: Forest,
-            batch: Batch,
-            span: slice = span,
-            block: np.ndarray = block,
-            values: np.ndarray = values,
-        ) -> None:
-            counts = (
-                None
-                if own_rows is None
-                else forest.counts(data, batch.span).take(own_rows[span], axis=1)
-            )
+        def predict(forest: Forest, batch: Batch) -> None:
+            counts = None
+            if own_rows is not None:
+                counts = forest.counts(data, batch.span).take(own_rows[span], axis=1)
             leaves = find_leaves(batch.trees, block, counts, complete)
-            tree_outputs(
-                forest.predictor(batch, block), leaves, np.array(outputs), values[batch.span]
-            )
+            predictor = forest.predictor(batch, block)
+            tree_outputs(predictor, leaves, np.array(outputs), values[batch.span])
 
         forest.for_each_batch(predict, data, n_trees)
-        parts.append(jackknife(values.reshape(n_trees, -1), samples, method))
+        return jackknife(values.reshape(n_trees, -1), samples, method)
+
+    n_blocks = 1 + x.shape[1] * len(outputs) * n_trees // _MOST_VALUES
+    parts = list(map(variance_of, spans(x.shape[1], n_blocks)))
     fields = ([part[k] for part in parts] for k in range(len(Variance._fields)))
     return Variance(*(np.concatenate([[], *field]).reshape(-1, len(outputs)) for field in fields))
 
@@ -106,11 +101,11 @@ def effects_covariance(
     def linearise(forest: Forest, batch: Batch) -> None:
         leaves = find_leaves(batch.trees, rows.x, complete=rows.complete)
         found = np.empty((*leaves.shape, len(outputs)))
-        for columns, effects, pulls in terms:
+        for columns, effects, weights in terms:
             tree_outputs(
                 *Changed(rows, columns).in_batch(forest, batch, leaves), np.array(outputs), found
             )
-            by_tree[batch.span, effects] += np.einsum("bik,gik->bgk", found, pulls).reshape(
+            by_tree[batch.span, effects] += np.einsum("bik,gik->bgk", found, weights).reshape(
                 len(found), -1
             )
 

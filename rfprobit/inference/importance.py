@@ -1,45 +1,34 @@
 """Variable importance, tree by tree."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ..engine.prediction.perturb import Changes, Score, Tested, loss_increases, one_change
 from ..engine.prediction.walk import is_complete
 from ..engine.threads import in_order
+from ..frame import ModelFrame, Permutable
 from ..learners.batches import Batch
 from ..learners.boosting.boosting import TreeSum
-from ..learners.data import Data
 from ..learners.forest.forest import Forest
 from ..sampling import SamplingDesign
-from .estimands import Predictions
+from .crossfit import Importance, Learner, Predictions
 
 _N_PARTS = 128
 _MOST_COPIED = 2**31  # bytes
 
 
-class Variable(NamedTuple):
-    """One of the user's variables, as the trees see it."""
-
-    columns: Sequence[int]
-    # Where a column also reads other variables: the columns' values once this one is reordered.
-    recompute: Callable[[np.ndarray], np.ndarray] | None = None
+def _scope(covers: str) -> str:
+    return f"Its standard error covers {covers}, but not refitting on a new sample."
 
 
-class Importance(NamedTuple):
-    mean: np.ndarray
-    se: np.ndarray
-
-
-def permutation_importance(
-    forest: Forest, data: Data, variables: Sequence[Variable], score: Score
-) -> Importance:
+def permutation_importance(forest: Forest, frame: ModelFrame, score: Score) -> Importance:
     """The mean rise in a tree's out-of-bag loss when each variable is permuted.
 
     Its variance adds that between the trees to that between random parts of the sample.
     """
+    data, variables = frame.data, frame.permutables()
     n_copies = max(2, _MOST_COPIED // data.x.nbytes)  # each thread changes its own
     forest = replace(forest, n_jobs=min(forest.n_jobs, n_copies))
     plain = [v for v, variable in enumerate(variables) if variable.recompute is None]
@@ -77,13 +66,17 @@ def permutation_importance(
     parts = np.sum(by_part, axis=0) / total
     deviations = parts - parts.sum(axis=1)[:, None] * shares
     spread = list(map(SamplingDesign(len(shares)).variance, deviations))
-    return Importance(mean, np.sqrt(se**2 + spread))
+    return Importance(
+        mean,
+        np.sqrt(se**2 + spread),
+        _scope("the randomness of the trees and of the rows that test them"),
+    )
 
 
-def _over_trees(values: np.ndarray) -> Importance:
+def _over_trees(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     mean = values.sum(axis=0) / (len(values) or np.nan)
     squares = np.sum((values - mean) ** 2, axis=0)
-    return Importance(mean, np.sqrt(squares / (len(values) * (len(values) - 1) or np.nan)))
+    return mean, np.sqrt(squares / (len(values) * (len(values) - 1) or np.nan))
 
 
 def column_gains(forest: Forest | TreeSum, n_columns: int) -> np.ndarray:
@@ -97,28 +90,26 @@ def column_gains(forest: Forest | TreeSum, n_columns: int) -> np.ndarray:
     return np.vstack(gains)
 
 
-def gain_importance(
-    forest: Forest | TreeSum, n_columns: int, variables: Sequence[Variable]
-) -> Importance:
+def gain_importance(trees: Forest | TreeSum, frame: ModelFrame, covers: str) -> Importance:
     """A column that reads several variables is shared equally among them."""
-    readers = np.bincount([j for v in variables for j in v.columns], minlength=n_columns)
-    shares = column_gains(forest, n_columns) / np.maximum(readers, 1)
-    return _over_trees(np.column_stack([shares[:, list(v.columns)].sum(axis=1) for v in variables]))
+    n_read = np.maximum([len(column.variables) for column in frame.columns], 1)
+    shares = column_gains(trees, len(n_read)) / n_read
+    by_tree = np.column_stack([shares[:, own].sum(axis=1) for own in frame.readers.values()])
+    return Importance(*_over_trees(by_tree), _scope(covers))
 
 
 def importance_of_predictions(
     predictions: Predictions,
-    data: Data,
-    variables: Sequence[Variable],
+    frame: ModelFrame,
     losses: Callable[[np.ndarray, np.ndarray], np.ndarray],
-    seed: int,
-    n_jobs: int,
+    learner: Learner,
 ) -> Importance:
     """The rise in any learner's out-of-sample loss when each variable is permuted."""
-    rng, before = np.random.default_rng(seed), losses(predictions.outputs, data.y)
+    data = frame.data
+    rng, before = np.random.default_rng(learner.seed), losses(predictions.outputs, data.y)
     orders = [rng.permutation(data.n_rows) for _ in range(min(1 + 10_000 // data.n_rows, 10))]
 
-    def rise(variable: Variable) -> tuple[float, float]:
+    def rise(variable: Permutable) -> tuple[float, float]:
         used, recompute = variable
         rises = -before
         for order in orders:
@@ -129,4 +120,5 @@ def importance_of_predictions(
         mean = np.average(rises, weights=data.weights)
         return mean, np.sqrt(data.sampling.variance(data.weights * (rises - mean))) / data.n_rows
 
-    return Importance(*np.transpose(list(in_order(rise, variables, n_jobs, "Importance"))))
+    mean, se = np.transpose(list(in_order(rise, frame.permutables(), learner.n_jobs, "Importance")))
+    return Importance(mean, se, _scope("the rows that test it"))

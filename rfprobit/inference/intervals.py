@@ -13,14 +13,14 @@ class Inference(NamedTuple):
     ci_upper: np.ndarray
 
 
-def critical_value(alpha: float, df: float) -> float:
+def critical_value(alpha: float, df: np.ndarray | float) -> np.ndarray:
     """Two-sided, from Student's t; an infinite `df` gives the normal."""
-    return float(-(special.ndtri(alpha / 2) if np.isinf(df) else special.stdtrit(df, alpha / 2)))
+    return -np.where(np.isinf(df), special.ndtri(alpha / 2), special.stdtrit(df, alpha / 2))
 
 
-def infer(estimate: np.ndarray, se: np.ndarray, alpha: float, df: float) -> Inference:
+def infer(estimate: np.ndarray, se: np.ndarray, alpha: float, df: np.ndarray | float) -> Inference:
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = estimate / se
-    tail = special.ndtr(-abs(statistic)) if np.isinf(df) else special.stdtr(df, -abs(statistic))
+    tail = np.where(np.isinf(df), special.ndtr(-abs(statistic)), special.stdtr(df, -abs(statistic)))
     margin = critical_value(alpha, df) * se
     return Inference(statistic, 2 * tail, estimate - margin, estimate + margin)

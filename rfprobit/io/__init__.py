@@ -1,4 +1,4 @@
-"""The saved file. Each module writes one of its parts as a record, and reads it back with checks.
+"""The saved file. Each part of it has a `Layout`: one table of fields, for reading and writing.
 
 A record is a dict of JSON values and arrays. Its names are the format's, which docs/format.md
 describes and every later release must read, so they never follow a change in the classes.

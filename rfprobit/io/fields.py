@@ -44,6 +44,13 @@ class Fields:
     def __init__(self, record: Any, place: str = "") -> None:
         self._record, self._place = record, place
         self.require(isinstance(record, dict), "is not a record")
+        self.sizes: dict[str, int] = {}
+
+    def agrees(self, wanted: int | str | None, length: int) -> bool:
+        """A length that is `wanted` by a name is whatever the first field with that name has."""
+        if isinstance(wanted, str):
+            wanted = self.sizes.setdefault(wanted, length)
+        return wanted in (None, length)
 
     def __contains__(self, name: str) -> bool:
         return self._record.get(name) is not None
@@ -89,9 +96,6 @@ class Fields:
             name, lambda v: type(v) is int and least <= v <= most, f"from {least} to {most}"
         )
 
-    def optional_whole(self, name: str, least: int = 0) -> int | None:
-        return self.whole(name, least) if name in self else None
-
     def figure(self, name: str) -> float:
         """Any number, NaN included."""
         return float(self._checked(name, lambda v: isinstance(v, int | float), "a number"))
@@ -101,14 +105,14 @@ class Fields:
         self.require(math.isfinite(value) and least <= value <= most, f"has {name} out of range")
         return value
 
-    def array(self, name: str, dtype: str, *shape: int | None) -> np.ndarray:
+    def array(self, name: str, dtype: str, *shape: int | str | None) -> np.ndarray:
         """An array of that type and shape, where None is any length."""
 
         def fits(value: Any) -> bool:
             return (
                 isinstance(value, np.ndarray)
                 and (value.dtype, value.ndim) == (dtype, len(shape))
-                and all(wanted in (None, n) for wanted, n in zip(shape, value.shape, strict=True))
+                and all(map(self.agrees, shape, value.shape))
             )
 
         return self._checked(name, fits, f"an array of {dtype} with shape {shape}")

@@ -1,92 +1,61 @@
-"""What a model predicts, and what its trees' nodes hold for that."""
-
-from typing import Any
+"""What a model predicts: its family or, for trees, the target that holds the family."""
 
 import numpy as np
 
-from ..design.outline import Outline
 from ..engine.criteria.likelihood import MIN_PENALTY
 from ..engine.links import LINKS
-from ..families import Binary, Multiclass
+from ..families import Binary, Gaussian, Multiclass
+from ..frame import ModelFrame
 from ..learners.forest.binary_choice import BinaryChoice
 from ..learners.forest.classification import Classification
 from ..learners.forest.regression import Regression
-from ..learners.forest.target import Target
-from .fields import Fields, Record
+from .fields import damaged
+from .layout import Layout, finite, one_of, positive, real
 
 
-def write_target(target: Any) -> Record:
-    if isinstance(target, Regression):
-        return {}
-    if isinstance(target, Classification):
-        return {
-            "impurity": target.impurity,
-            "costs": target.family.costs,
-            "priors": target.family.priors,
-            "class_weights": target.family.reweighting,
-        }
-    if not isinstance(target, BinaryChoice):
-        return {"link": target.link}
-    least, most = target.penalty_range or (None, None)
-    return {
-        "link": target.family.link,
-        "penalty": target.penalty,
-        "penalty_type": target.penalty_type,
-        "penalty_center": target.penalty_center,
-        "shift": target.shift,
-        "min_gain": target.min_gain,
-        "searched": target.penalty_range and {"least": least, "most": most},
-    }
+def _require(suits: object) -> None:
+    if not suits:
+        raise damaged("its outcome or its regressors do not suit its kind of model")
 
 
-def read_regression(fields: Fields, outline: Outline) -> Regression:
-    fields.require(outline.outcome.classes is None, "is a regression, but there are classes")
-    n_regressors = len(outline.regressors.columns) if outline.regressors else 0
-    return Regression(len(outline.design.columns), n_regressors, outline.constant)
+def gaussian(frame: ModelFrame) -> Layout[Gaussian]:
+    _require(not frame.classes and not frame.regressor_names)
+    return Layout(Gaussian)
 
 
-def read_classification(fields: Fields, outline: Outline) -> Classification:
-    n_classes = _count_classes(fields, outline)
-    costs = fields.finite("costs", n_classes, n_classes)
-    priors = fields.finite("priors", n_classes) if "priors" in fields else None
-    weights = fields.finite("class_weights", n_classes)
-    positive = (weights > 0).all() and (priors is None or (priors > 0).all())
-    fields.require(positive, "has class weights or priors that are not positive")
-    fields.require((np.sign(costs) == 1 - np.eye(n_classes)).all(), "has costs of the wrong sign")
-    return Classification(
-        fields.one_of("impurity", ("gini", "entropy")), Multiclass(costs, priors, weights)
+def binary(frame: ModelFrame) -> Layout[Binary]:
+    _require(len(frame.classes) == 2 and not frame.regressor_names)
+    return Layout(Binary, link=one_of(LINKS))
+
+
+def regression(frame: ModelFrame) -> Layout[Regression]:
+    _require(not frame.classes)
+    sizes = len(frame.design.columns), len(frame.regressor_names)
+    return Layout(lambda: Regression(*sizes, frame.source.constant))
+
+
+def classification(frame: ModelFrame) -> Layout[Classification]:
+    _require((size := len(frame.classes)) and not frame.regressor_names)
+    family = Layout(
+        Multiclass,
+        costs=finite(size, size).where(
+            lambda costs: (np.sign(costs) == 1 - np.eye(size)).all(), "of the wrong sign"
+        ),
+        priors=positive(size).optional(),
+        class_weights=positive(size).named("reweighting"),
     )
+    return Layout(Classification, impurity=one_of(("gini", "entropy")), family=family.inline())
 
 
-def read_index(fields: Fields, outline: Outline) -> Binary:
-    fields.require(_count_classes(fields, outline) == 2, "needs an outcome with two values")
-    return Binary(fields.one_of("link", LINKS))
-
-
-def read_binary_choice(fields: Fields, outline: Outline) -> BinaryChoice:
-    searched = fields.part("searched") if "searched" in fields else None
-    return BinaryChoice(
-        read_index(fields, outline),
-        fields.real("penalty", MIN_PENALTY, 1e12),
-        fields.one_of("penalty_type", ("l2", "l1")),
-        fields.real("penalty_center", -100, 100),
-        fields.real("shift", -100, 100),
-        None if searched is None else (searched.real("least"), searched.real("most")),
-        min_gain=fields.real("min_gain", 0) if "min_gain" in fields else None,
+def binary_choice(frame: ModelFrame) -> Layout[BinaryChoice]:
+    ends = Layout(lambda least, most: (least, most), least=real().of(min), most=real().of(max))
+    return Layout(
+        BinaryChoice,
+        family=binary(frame).inline(),
+        penalty=real(MIN_PENALTY, 1e12),
+        penalty_type=one_of(("l2", "l1")),
+        penalty_center=real(-100, 100),
+        shift=real(-100, 100),
+        min_gain=real(0).optional(),
+        searched=ends.part().optional().named("penalty_range"),
     )
-
-
-def read_node_values(fields: Fields, target: Target, n_nodes: int) -> np.ndarray:
-    if isinstance(target, Classification):
-        values = fields.finite("values", n_nodes, target.family.n_classes + 1)
-        votes = np.isin(values[:, -1], np.arange(target.family.n_classes))
-        fields.require(votes.all(), "has a vote for a class that does not exist")
-        return values
-    n_regressors = target.n_regressors if isinstance(target, Regression) else 0
-    return fields.finite("values", n_nodes, n_regressors + 3 if n_regressors else 1)
-
-
-def _count_classes(fields: Fields, outline: Outline) -> int:
-    classes = outline.outcome.classes or ()
-    fields.require(classes and outline.regressors is None, "needs classes, and no regressors")
-    return len(classes)

@@ -1,6 +1,5 @@
 """The arrays that a learner sees."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -59,13 +58,3 @@ class Data:
 
     def with_weights(self, weights: np.ndarray | None) -> "Data":
         return replace(self, sampling=self.sampling.with_weights(weights))
-
-
-def mean_over_predicted(
-    measure: Callable[[np.ndarray, np.ndarray], np.ndarray], outputs: np.ndarray, data: Data
-) -> float:
-    """The mean of `measure(outputs, y)` over the rows that have a prediction."""
-    known = ~np.isnan(outputs[:, 0])
-    if not known.any():
-        return np.nan
-    return float(np.average(measure(outputs[known], data.y[known]), weights=data.weights[known]))

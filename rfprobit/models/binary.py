@@ -11,6 +11,7 @@ from ..arguments import names_its_arguments
 from ..design import Sample, sample_from_arrays, sample_from_formula
 from ..engine.links import LINKS
 from ..families import Binary
+from ..report.numbers import show
 from .base import Model
 
 
@@ -88,6 +89,14 @@ class BinaryChoiceModel(Model):
         """The likelihood of the outcome, given the index."""
         return Binary(self.link)
 
+    @property
+    def event(self) -> Hashable:
+        """The outcome value that counts as 1."""
+        return self.frame.classes[1]
+
+    def facts(self) -> dict[str, str]:
+        return {"Event": show(self.event), **super().facts(), "Link": self.link}
+
     def _set_up(self, sample: Sample, weights: Any, link: str, event: Any) -> None:
         self.link = arguments.one_of("link", link, LINKS)
         other, later = sample.outcome.classes or ()
@@ -95,9 +104,11 @@ class BinaryChoiceModel(Model):
             if not _is(event, other):
                 raise arguments.refuse("event", event, f"{other!r} or {later!r}")
             outcome = replace(sample.outcome, classes=(later, other))
-            sample, later = replace(sample, outcome=outcome, y=1 - sample.y), other
-        self.event = later
+            sample = replace(sample, outcome=outcome, y=1 - sample.y)
         self._hold(sample, weights)
+
+    def _take_options(self, target: Any) -> None:
+        self.link = getattr(target, "family", target).link
 
 
 def _is(value: Any, label: Any) -> bool:

@@ -7,13 +7,13 @@ from typing import Any
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..fits.boosted import BoostedFit
 from ..learners.boosting.boosting import BinnedData, BoostingParams, boost
 from ..learners.boosting.stopping import BoostingSearch, validate
 from ..learners.forest.binary_choice import overall_index
 from ..limits import MAX_BOOSTED_LEAVES, MAX_TREES
 from ..progress import long_call
-from ..results.boosted import BoostedProbitResults
-from ..results.readings import Choices
+from ..results.estimators import BoostedProbitResults
 from .binary import BinaryChoiceModel, checked_index
 from .forest_arguments import OptionalTunable, optional_whole, thread_count
 from .monotone import checked_monotone, column_signs
@@ -98,7 +98,7 @@ class BoostedProbit(BinaryChoiceModel):
             noise=arguments.real("noise", noise, lambda v: 0 <= v <= 100, "from 0 to 100"),
             rsampling=arguments.share("rsampling", rsampling),
             rsplitting=None if rsplitting is None else arguments.share("rsplitting", rsplitting),
-            signs=column_signs(monotone, self.arrays),
+            signs=column_signs(monotone, self.frame),
         )
         listed = product(
             arguments.candidates(
@@ -120,21 +120,20 @@ class BoostedProbit(BinaryChoiceModel):
             optional_whole("max_bins", 2, " or None")(max_bins),
             self._shift(shift, n_trees),
         )
-        problem = BinnedData(self.arrays.data, self.family, search.max_bins, seed, n_jobs)
+        problem = BinnedData(self.frame.data, self.family, search.max_bins, seed, n_jobs)
         validation, chosen, rounds, added = None, search.recipes[0], search.n_trees, search.shift
         if not search.is_fixed:  # otherwise the folds wait until something needs them
             validation = validate(problem, search)
             (chosen, rounds, _), added = validation.candidates[validation.chosen], validation.shift
         assert rounds is not None and added is not None
         booster = boost(problem, chosen, rounds).shifted(added)
-        reading = Choices(self.family, self.arrays.sample.outcome)
         given = chosen, search._replace(shift=added), monotone, seed, n_jobs, validation
-        return BoostedProbitResults(self, reading, booster, *given)
+        return BoostedProbitResults(self, BoostedFit(self.frame, self.family, booster, *given))
 
     def _shift(self, shift: Any, n_trees: Any) -> float | None:
         if not arguments.is_auto(shift):
             return checked_index("shift", shift)
-        is_scarce = overall_index(self.arrays.data, self.link) != 0
+        is_scarce = overall_index(self.frame.data, self.link) != 0
         return None if is_scarce and arguments.is_auto(n_trees) else 0.0
 
 

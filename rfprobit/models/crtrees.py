@@ -13,6 +13,8 @@ from ..arguments import names_its_arguments
 from ..design import Sample, sample_from_arrays, sample_from_formula
 from ..errors import InputError
 from ..families import Multiclass
+from ..fits.forest import ForestFit
+from ..fits.tree import TreeFit
 from ..learners.cart import selection
 from ..learners.cart.cart import grow_tree
 from ..learners.forest.classification import Classification
@@ -22,8 +24,7 @@ from ..learners.forest.target import Target
 from ..learners.forest.tuning import tune_and_grow
 from ..progress import long_call
 from ..results.classification_tree import ClassificationTreeResults
-from ..results.crforest import ClassificationForestResults, RegressionForestResults
-from ..results.readings import Classes, Numbers, Reading
+from ..results.estimators import ClassificationForestResults, RegressionForestResults
 from ..results.regression_tree import RegressionTreeResults
 from .base import Model
 from .class_options import checked_costs, checked_priors
@@ -125,11 +126,8 @@ class CRTrees(Model):
 
     def _set_up(self, sample: Sample, weights: Any, impurity: str, priors: Any, costs: Any) -> None:
         self._hold(sample, weights)
-        data, classes = self.arrays.data, sample.outcome.classes
+        data, classes = self.frame.data, sample.outcome.classes
         arguments.one_of("impurity", impurity, ("gini", "entropy"))
-        self.classification, self.constant = classes is not None, sample.constant
-        self.regressor_names = [column.name for column in self.arrays.columns[data.n_splitting :]]
-        self._target: Target
         if not len(data.x):
             raise InputError("The model has no splitting variable and no regressor.")
         if classes is None:
@@ -143,15 +141,18 @@ class CRTrees(Model):
                     f"{name} applies to classification, but {sample.outcome.name!r} is taken as a "
                     "number. Leave it out, or pass classification=True."
                 )
-            self._target = Regression(data.n_splitting, len(self.regressor_names), sample.constant)
+            self._take_options(
+                Regression(data.n_splitting, len(self.frame.regressor_names), sample.constant)
+            )
         elif sample.regressors is not None:
             raise InputError(
                 f"regressors applies to regression, but {sample.outcome.name!r} holds classes."
             )
         else:
             options = checked_costs(costs, classes), checked_priors(priors, classes)
-            target = Classification(impurity, Multiclass(*options, np.ones(len(classes))))
-            self._target = target.on_rows(data, np.arange(data.n_rows))
+            self._take_options(
+                Classification(impurity, Multiclass(*options, np.ones(len(classes))))
+            )
 
     @names_its_arguments
     @long_call
@@ -196,7 +197,7 @@ class CRTrees(Model):
             None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
             remember it.
         """
-        data, n_jobs = self.arrays.data, thread_count(n_jobs)
+        data, n_jobs = self.frame.data, thread_count(n_jobs)
         methods = {"lssize": lssize, "vcv": vcv, "bootstraps": bootstraps}
         if len(given := [name for name, value in methods.items() if value is not None]) > 1:
             raise InputError(
@@ -220,8 +221,9 @@ class CRTrees(Model):
         settings = {"lssize": lssize, "vcv": vcv, "bootstraps": bootstraps, "rule": rule}
         settings |= {"minsize": minsize, "minleaf": minleaf, "seed": seed}
         results = ClassificationTreeResults if self.classification else RegressionTreeResults
-        reading = self._reading(assessment.tree.target)
-        return results(self, reading, assessment, assessment.choose(rule), settings, n_jobs)
+        return results(
+            self, TreeFit(self.frame, assessment, assessment.choose(rule), settings, n_jobs)
+        )
 
     @names_its_arguments
     @long_call
@@ -248,7 +250,7 @@ class CRTrees(Model):
         The arguments are those of `RFProbit.fit`, and `rsplitting`: the share of the splitting
         variables that a whole tree may use. `mtry` then draws among those at each split.
         """
-        data, n_jobs = self.arrays.data, thread_count(n_jobs)
+        data, n_jobs = self.frame.data, thread_count(n_jobs)
         if not data.n_splitting:
             raise InputError("A forest needs at least one splitting variable.")
         search = forest_search(
@@ -266,10 +268,10 @@ class CRTrees(Model):
             max_bins=max_bins,
             seed=seed,
         )
-        held_out = None if validation is None else self.arrays.held_out(validation)
+        held_out = None if validation is None else self.frame.held_out(validation)
         forest, trials = tune_and_grow(data, search, held_out, n_jobs, checked_executor(executor))
         results = ClassificationForestResults if self.classification else RegressionForestResults
-        return results(self, self._reading(forest.target), forest, trials, held_out)
+        return results(self, ForestFit(self.frame, forest, trials, held_out))
 
     def facts(self) -> dict[str, str]:
         """The model's options, for a summary."""
@@ -284,17 +286,20 @@ class CRTrees(Model):
             facts["Costs"] = "given"
         return facts
 
-    def _reading(self, target: Target) -> Reading:
-        if isinstance(target, Classification):
-            return Classes(target, self.arrays.sample.outcome)
-        assert isinstance(target, Regression)
-        return Numbers(target, tuple(self.regressor_names))
+    def _take_options(self, target: Target) -> None:
+        frame = self.frame
+        self.classification, self.constant = bool(frame.classes), frame.source.constant
+        self.regressor_names = frame.regressor_names
+        # An honest tree's own target is for its learning sample.
+        self._target = (
+            target.on_rows(frame.data, np.arange(self.nobs)) if frame.has_rows else target
+        )
 
     def _minleaf(self, minleaf: int) -> int:
         return max(arguments.whole("minleaf", minleaf, 1), self._target.least_leaf)
 
     def _n_learning(self, lssize: float) -> int:
-        data = self.arrays.data
+        data = self.frame.data
         n_learning = int(lssize * data.n_units + 0.5)
         least = max(2, self._target.least_leaf) if data.sampling.clusters is None else 1
         if not least <= n_learning <= data.n_units - 2:

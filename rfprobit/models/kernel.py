@@ -10,11 +10,11 @@ from .. import arguments
 from ..arguments import names_its_arguments
 from ..engine.threads import serial_blas
 from ..errors import InputError
+from ..fits.kernel import TunedKernel
 from ..learners.kernel.kernel import KernelProblem
 from ..learners.kernel.tuning import learn_relevance, tune_kernel
 from ..progress import long_call
-from ..results.kernel import KernelProbitResults
-from ..results.readings import Choices
+from ..results.estimators import KernelProbitResults
 from .binary import BinaryChoiceModel
 from .forest_arguments import thread_count
 
@@ -58,16 +58,16 @@ class KernelProbit(BinaryChoiceModel):
             None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
             remember it.
         """
-        if self.arrays.sample.design.keeps_missing:
+        if self.frame.design.keeps_missing:
             raise InputError(
                 'A kernel has no place for missing values: use missing="drop", or StackedProbit.'
             )
-        for name, size in zip(self.exog_names, abs(self.arrays.data.x).max(axis=1), strict=True):
+        for name, size in zip(self.exog_names, abs(self.frame.data.x).max(axis=1), strict=True):
             if size and not 1e-150 < size < 1e150:
                 raise InputError(
                     f"{name!r} reaches {size:.3g}, beyond a kernel's sums. Rescale it."
                 )
-        data, rank = self.arrays.data, arguments.whole("rank", rank, 1, 10_000)
+        data, rank = self.frame.data, arguments.whole("rank", rank, 1, 10_000)
         choices = _choices("bandwidth", bandwidth), _choices("penalty", penalty)
         seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)
         with serial_blas():
@@ -79,9 +79,7 @@ class KernelProbit(BinaryChoiceModel):
             else:
                 factors = np.ones(len(data.x))
             fit, trials = tune_kernel(problem(rank), factors, *choices)
-        return KernelProbitResults(
-            self, Choices(self.family, self.arrays.sample.outcome), fit, trials
-        )
+        return KernelProbitResults(self, TunedKernel(self.frame, self.family, fit, trials))
 
 
 def _choices(name: str, value: Any) -> list[float] | None:

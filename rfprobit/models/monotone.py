@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .. import arguments
+from ..effects.variables import UserVariable
 from ..errors import InputError
-from ..results.arrays import Arrays
-from ..results.causes import UserVariable
+from ..frame import ModelFrame
 
 
 def checked_monotone(monotone: Any) -> dict[str, int]:
@@ -18,14 +18,14 @@ def checked_monotone(monotone: Any) -> dict[str, int]:
     return {name: sign for name, sign in signs.items() if sign}
 
 
-def column_signs(monotone: Mapping[str, int], arrays: Arrays) -> tuple[int, ...]:
+def column_signs(monotone: Mapping[str, int], frame: ModelFrame) -> tuple[int, ...]:
     """A variable's terms may be transforms of it alone, each of which only rises or only falls."""
-    signs, frame = [0] * len(arrays.columns), arrays.sample.frame if monotone else None
+    signs, variables = [0] * len(frame.columns), frame.sample.frame if monotone else None
     for name, sign in monotone.items():
-        positions = UserVariable.of(arrays, frame, name).positions
+        positions = UserVariable.of(frame, variables, name).positions
         order = np.argsort(positions)[np.count_nonzero(positions < 0) :]
-        for j in arrays.readers[name]:
-            column, values = arrays.columns[j], arrays.data.x[j]
+        for j in frame.readers[name]:
+            column, values = frame.columns[j], frame.data.x[j]
             if column.nominal and len(column.levels or ()) + np.isnan(values).any() > 2:
                 raise InputError(
                     f"{name!r} cannot be monotone, as the levels of {column.name} have no order. "

@@ -9,12 +9,12 @@ from typing import Any
 from .. import arguments
 from ..arguments import names_its_arguments
 from ..engine.criteria.likelihood import MIN_PENALTY
+from ..fits.forest import ForestFit
 from ..learners.data import Data
 from ..learners.forest.binary_choice import BinaryChoice, auto_target, given_target
 from ..learners.forest.tuning import tune_and_grow
 from ..progress import long_call
-from ..results.readings import Choices
-from ..results.rfprobit import RFProbitResults
+from ..results.estimators import RFProbitResults
 from .binary import BinaryChoiceModel, checked_index
 from .forest_arguments import (
     OptionalTunable,
@@ -103,7 +103,7 @@ class RFProbit(BinaryChoiceModel):
             None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
             remember it.
         """
-        data, n_jobs = self.arrays.data, thread_count(n_jobs)
+        data, n_jobs = self.frame.data, thread_count(n_jobs)
         n_columns = len(data.x)
         search = forest_search(
             self._targets(data, penalty, penalty_type, penalty_center, shift, min_gain),
@@ -119,11 +119,9 @@ class RFProbit(BinaryChoiceModel):
             max_bins=max_bins,
             seed=seed,
         )
-        held_out = None if validation is None else self.arrays.held_out(validation)
+        held_out = None if validation is None else self.frame.held_out(validation)
         forest, trials = tune_and_grow(data, search, held_out, n_jobs, checked_executor(executor))
-        assert isinstance(forest.target, BinaryChoice)
-        reading = Choices(forest.target, self.arrays.sample.outcome)
-        return RFProbitResults(self, reading, forest, trials, held_out)
+        return RFProbitResults(self, ForestFit(self.frame, forest, trials, held_out))
 
     def _targets(
         self, data: Data, penalty: Any, kind: str, center: Any, shift: Any, min_gain: Any

@@ -4,10 +4,10 @@ import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..fits.stacked import StackedFit
 from ..learners.stack.stacking import LEARNERS, fit_stack
 from ..progress import long_call
-from ..results.readings import Choices
-from ..results.stacked import StackedProbitResults
+from ..results.estimators import StackedProbitResults
 from .binary import BinaryChoiceModel
 from .forest_arguments import thread_count
 
@@ -42,8 +42,8 @@ class StackedProbit(BinaryChoiceModel):
             remember it.
         """
         seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)
-        stack = fit_stack(self.arrays.data, self.family, seed, n_jobs)
+        stack = fit_stack(self.frame.data, self.family, seed, n_jobs)
         columns = {"weight": stack.weights, "oob_loss": stack.losses}
         learners = pd.DataFrame(columns, pd.Index(LEARNERS, name="learner"))
-        reading = Choices(self.family, self.arrays.sample.outcome)
-        return StackedProbitResults(self, reading, stack.fit, learners, seed, n_jobs, stack.folds)
+        fit = StackedFit(self.frame, self.family, stack.fit, learners, seed, n_jobs, stack.folds)
+        return StackedProbitResults(self, fit)

@@ -93,17 +93,23 @@ class Wording:
         return f"{above}{name} <= {self._threshold(j, condition.high)}"
 
     def _threshold(self, j: int, cut: float) -> str:
+        if (column := self._columns[j]).kind != "number" or column.origin:
+            return column.show(cut)
         if (j, cut) not in self._shown:
-            self._shown[j, cut] = self._shortest(j, cut)
+            self._shown[j, cut] = repr(self.rounded(j, cut)).removesuffix(".0")
         return self._shown[j, cut]
 
-    def _shortest(self, j: int, cut: float) -> str:
-        column = self._columns[j]
-        if column.kind != "number" or column.origin:
-            return column.show(cut)
+    def rounded(self, j: int, cut: float) -> float:
         if j not in self._sorted:
             self._sorted[j] = np.sort(self._x[j])
         above = np.searchsorted(self._sorted[j], cut, side="right")
         low, high = self._sorted[j][above - 1 : above + 1]
         shortened = (float(f"{cut:.{digits}g}") for digits in range(6, 18))
-        return repr(next(value for value in shortened if low <= value < high)).removesuffix(".0")
+        return next(value for value in shortened if low <= value < high)
+
+
+def left_condition(side: Condition) -> Condition:
+    """A left child's condition without its lower bound, which comes from an earlier split."""
+    present = side.present if isinstance(side, OrMissing) else side
+    present = Range(high=present.high) if isinstance(present, Range) else present
+    return OrMissing(present) if isinstance(side, OrMissing) else present

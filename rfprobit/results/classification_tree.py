@@ -1,7 +1,9 @@
 """The results of a classification tree."""
 
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
+from ..io import targets
 from ..report.numbers import number
 from .crtree import TreeResults
 
@@ -12,16 +14,16 @@ if TYPE_CHECKING:
 class ClassificationTreeResults(TreeResults):
     """An honest classification tree. Its risk is the misclassification cost under the priors."""
 
-    _kind = "Classification"
-    _saved_as = "classification tree"
+    _kind, _saved_as = "Classification", "classification tree"
+    _target_layout = targets.classification
 
     @property
-    def classes(self) -> list[Any]:
+    def classes(self) -> list[Hashable]:
         """The outcome's values, in order."""
-        return list(self._sample.outcome.classes or ())
+        return list(self._frame.classes)
 
     def _stata_value(self, node: int) -> Any:
-        return self.classes[int(self._tree.values[node, -1])]
+        return self.classes[int(self._fit.tree.values[node, -1])]
 
     def _fit_facts(self) -> dict[str, str]:
         name = self._held_out_name
@@ -35,7 +37,7 @@ class ClassificationTreeResults(TreeResults):
     def _leaf_tables(self, detail: bool, alpha: float) -> tuple[list["Table"], list[str]]:
         from ..report.tables import Table
 
-        leaves = self._nodes[self._nodes.is_leaf]
+        leaves = self._fit.nodes[self._fit.nodes.is_leaf]
         rows = [
             [str(node), str(label), str(n), number(cost)]
             for node, label, n, cost in leaves[["value", "n", "cost"]].itertuples()

@@ -1,63 +1,54 @@
 """The results of one honest tree."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..docstrings import with_shared_text
 from ..engine.prediction.walk import find_leaves
-from ..io.cuts import Cuts
-from ..io.fields import Fields, Record
-from ..io.honest_trees import read_honest_tree, write_honest_tree
-from ..learners.cart.selection import Assessment
-from ..learners.forest.forest import single_tree
-from ..report.nodes import breadth_first, nodes_frame
+from ..fits.nodes import leaf_terms
+from ..fits.tree import TreeFit
+from ..frame import on_all_rows
 from ..report.numbers import number
-from ..report.rules import Condition, OrMissing, Range, Rule, Wording, node_rules
+from ..report.rules import Wording
 from ..report.stata import stata_code
-from .arrays import on_all_rows
-from .base import Results
-from .readings import Reading
-from .tree_plots import TreePlots
+from ..report.tree_boxes import box_lines, open_splits
+from .base import Exog, Results
+from .refusals import does_not_apply
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
     from ..report.tables import Summary, Table
 
 _SEQUENCE_ROWS = 15
+_FOREST = "it needs out-of-bag predictions, as from CRTrees.fit_forest"
 
 
-class TreeResults(TreePlots, Results):
+@with_shared_text
+class TreeResults(Results[TreeFit], ABC):
     """A pruned tree. Its estimates come from the learning sample, or else the whole sample.
 
     Nodes are numbered breadth first in the largest tree, from 1, and keep their numbers in every
     subtree.
+
+    Examples
+    --------
+    The examples of all methods start from this fit.
+
+    >>> import rfprobit
+    >>> from statsmodels.datasets import anes96
+    >>> data = anes96.load_pandas().data
+    >>> tree = rfprobit.CRTrees.from_formula("PID ~ selfLR + age", data).fit(seed=1)
     """
 
-    _kind: str
-    # Cached properties that hold for every subtree, so that those too work without the sample.
-    _shared: tuple[str, ...] = ("_numbers", "_cuts", "_n_test")
-
-    def __init__(
-        self,
-        model: Any,
-        reading: Reading,
-        assessment: Assessment,
-        step: int,
-        settings: dict[str, Any],
-        n_jobs: int,
-    ) -> None:
-        self._assessment, self._step, self._settings = assessment, step, settings
-        self._tree = tree = assessment.tree.pruned(step)
-        forest = single_tree(tree.target, tree.trees, tree.values, settings["seed"], n_jobs)
-        super().__init__(model, reading, forest)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The value used for each argument. Passed to `fit`, they give the honest tree again."""
-        return dict(self._settings)
+    _fit_type = TreeFit
+    _kind: ClassVar[str]
 
     @property
     def algorithm(self) -> str:
@@ -67,7 +58,7 @@ class TreeResults(TreePlots, Results):
     @property
     def n_leaves(self) -> int:
         """The number of leaves of this tree."""
-        return int(self._assessment.tree.sequence.n_leaves[self._step])
+        return int(self._fit.whole.sequence.n_leaves[self._fit.step])
 
     @property
     def sequence(self) -> pd.DataFrame:
@@ -77,7 +68,7 @@ class TreeResults(TreePlots, Results):
         error or misclassification cost on the rows that grew it. `test_risk` and `test_se` come
         from the test sample or from cross-validation; the bootstrap gives only `test_se`.
         """
-        assessment, sequence = self._assessment, self._assessment.tree.sequence
+        assessment, sequence = self._fit.assessment, self._fit.whole.sequence
         columns = {name: getattr(sequence, name) for name in ("n_leaves", "alpha", "risk")}
         columns |= {"test_risk": assessment.test_risk, "test_se": assessment.test_se}
         return pd.DataFrame({name: values[::-1] for name, values in columns.items()}, copy=True)
@@ -85,139 +76,227 @@ class TreeResults(TreePlots, Results):
     @property
     def risk(self) -> float:
         """This tree's `risk` in `sequence`."""
-        return float(self._assessment.tree.sequence.risk[self._step])
+        return float(self._fit.whole.sequence.risk[self._fit.step])
 
     @property
     def test_risk(self) -> float:
         """This tree's `test_risk` in `sequence`."""
-        return float(self._assessment.test_risk[self._step])
+        return float(self._fit.assessment.test_risk[self._fit.step])
 
     @property
     def test_se(self) -> float:
         """This tree's `test_se` in `sequence`."""
-        return float(self._assessment.test_se[self._step])
+        return float(self._fit.assessment.test_se[self._fit.step])
 
     @property
     def tsample(self) -> pd.Series | None:
         """1 for the test sample and 0 for the learning sample; None if there is no partition."""
         if not self.nobs_test:
             return None
-        return pd.Series(self._assessment.test, self._sample.index, name="tsample").astype(int)
+        return pd.Series(
+            self._fit.assessment.test, self._frame.sample.index, name="tsample"
+        ).astype(int)
 
     @property
     def nobs_learning(self) -> int:
         """The rows that grew the tree."""
-        return int(self._tree.trees.draws[0])
+        return self._fit.n_learning
 
     @property
     def nobs_test(self) -> int:
         """The rows of the test sample; 0 if there is none."""
-        return self.nobs - self.nobs_learning
+        return self._fit.n_test
 
     @names_its_arguments
     def subtree(self, n_leaves: int) -> Self:
-        """The results of the subtree in `sequence` that has that many leaves."""
-        sizes = self._assessment.tree.sequence.n_leaves
+        """Another subtree of `sequence`.
+
+        Parameters
+        ----------
+        n_leaves : int
+            Its number of leaves.
+
+        Returns
+        -------
+        TreeResults
+            Of the same class as these.
+
+        Examples
+        --------
+        >>> tree.subtree(2).leaves.index.tolist()
+        [2, 3]
+        """
+        sizes = self._fit.whole.sequence.n_leaves
         step = int(np.searchsorted(sizes, arguments.whole("n_leaves", n_leaves, 1)))
         if step == len(sizes) or sizes[step] != n_leaves:
             nearest = " or ".join(map(str, sizes[max(step - 1, 0) : step + 1]))
             raise arguments.refuse(
                 "n_leaves", n_leaves, f"a size in the sequence, such as {nearest}"
             )
-        given = self._assessment, step, self._settings, self._learner.n_jobs
-        subtree, known = type(self)(self.model, self._reading, *given), vars(self)
-        vars(subtree).update({name: known[name] for name in self._shared if name in known})
-        return subtree
+        return type(self)(self.model, self._fit.at(step))
 
     @property
     def nodes(self) -> pd.DataFrame:
         """A row for each node: its split, size and estimates. A leaf's children are 0."""
-        return self._nodes.copy()
+        return self._fit.nodes.copy()
 
     @property
     def leaves(self) -> pd.DataFrame:
         """A row for each leaf: its rule, size and estimates."""
-        wording = Wording(self._arrays.columns, self._worded_values)
-        rules = pd.Series({n: wording.rule(rule) for n, _, rule in self._leaf_rules()}, name="rule")
-        sizes = self._nodes.loc[self._nodes.is_leaf, "n":].drop(columns="gain")
+        wording = Wording(self._frame.columns, self._fit.worded_values)
+        rules = pd.Series(
+            {n: wording.rule(rule) for n, _, rule in self._fit.leaf_rules()}, name="rule"
+        )
+        sizes = self._fit.nodes.loc[self._fit.nodes.is_leaf, "n":].drop(columns="gain")
         return pd.concat([rules[sizes.index], sizes], axis=1).rename_axis("node")
 
     @names_its_arguments
-    def apply(self, exog: Any = None) -> pd.Series:
-        """The number of each row's leaf; without `exog`, for the estimation sample."""
+    def apply(self, exog: Exog | None = None) -> pd.Series:
+        """Find each row's leaf.
+
+        Parameters
+        ----------
+        {exog}
+
+        Returns
+        -------
+        Series
+            The leaves' numbers.
+
+        Examples
+        --------
+        >>> sorted(set(tree.subtree(2).apply(data)))
+        [2, 3]
+        """
         if exog is None:
-            return pd.Series(self._numbers[self._tree.leaves], self._sample.index, name="node")
-        x, complete, index = self._arrays.new_rows(exog)
-        leaves = find_leaves(self._tree.trees, x)[0]
-        return pd.Series(on_all_rows(self._numbers[leaves], complete), index, name="node")
+            index = self._frame.sample.index
+            return pd.Series(self._fit.numbers[self._fit.tree.leaves], index, name="node")
+        x, complete, index = self._frame.new_rows(exog)
+        leaves = find_leaves(self._fit.tree.trees, x)[0]
+        return pd.Series(on_all_rows(self._fit.numbers[leaves], complete), index, name="node")
 
     def node_ranges(self) -> pd.DataFrame:
-        """The least and the greatest value of each ordered splitting variable in each node."""
-        rows, ranges = self._tree.learning, {}
-        for column, values in zip(self._sample.design.columns, self._data.x, strict=False):
+        """The least and the greatest value of each ordered splitting variable in each node.
+
+        Returns
+        -------
+        DataFrame
+            By node, on the rows that grew the tree.
+
+        Examples
+        --------
+        >>> float(tree.node_ranges().loc[1, ("selfLR", "max")])
+        7.0
+        """
+        rows, order, ranges = self._fit.tree.learning, self._fit.order, {}
+        for column, values in zip(self._frame.design.columns, self._frame.data.x, strict=False):
             if not column.nominal:
                 for name, combine in (("min", np.fmin), ("max", np.fmax)):
-                    ends = self._tree.by_node(rows, values[rows], combine, np.nan)[self._order]
+                    ends = self._fit.tree.by_node(rows, values[rows], combine, np.nan)[order]
                     plain = column.kind == "number" and not column.origin
                     ranges[column.name, name] = ends if plain else [column.show(v) for v in ends]
-        return pd.DataFrame(ranges, index=self._nodes.index)
+        return pd.DataFrame(ranges, index=self._fit.nodes.index)
 
     def pruning_table(self) -> pd.DataFrame:
         """The left child of each node (a row) in each subtree (a column, by its leaves).
 
-        A leaf has 0 and a pruned node -1. The first column is the tree as it was grown.
+        Returns
+        -------
+        DataFrame
+            A leaf has 0 and a pruned node -1. The first column is the tree as it was grown.
+
+        Examples
+        --------
+        >>> tree.pruning_table().loc[1, [2, 1]].tolist()
+        [2, 0]
         """
-        whole = self._assessment.tree
-        order, opens = np.argsort(self._numbers), whole.sequence.opens
+        whole = self._fit.whole
+        order, opens = np.argsort(self._fit.numbers), whole.sequence.opens
         # One more step opens the splits that gain nothing, which no subtree keeps.
         steps = np.arange(
             len(whole.sequence.alpha) + (opens[~whole.trees.is_leaf] == opens.max()).any()
         )[::-1]
-        left = np.where(whole.trees.is_leaf, 0, self._numbers[whole.trees.nodes["left"]])
+        left = np.where(whole.trees.is_leaf, 0, self._fit.numbers[whole.trees.nodes["left"]])
         table = np.where(opens[order, None] <= steps, left[order, None], 0)
         table[1:][opens[whole.parent[order[1:]], None] > steps] = -1
-        index = pd.Index(self._numbers[order], name="node")
+        index = pd.Index(self._fit.numbers[order], name="node")
         return pd.DataFrame(table, index, pd.Index((table == 0).sum(axis=0), name="n_leaves"))
 
     def tree_text(self) -> str:
-        """A line for each split: its node, its condition, and where rows go."""
-        wording, nodes = Wording(self._arrays.columns, self._worded_values), self._tree.trees.nodes
-        rules, lines = dict(node_rules(self._tree.trees, self._arrays.columns)), []
-        for node in self._order[nodes["left"][self._order] != self._order]:
-            left, j = int(nodes["left"][node]), int(nodes["column"][node])
-            condition = wording.condition(j, _without_lower_bound(rules[left][j]))
-            here, yes, no = self._numbers[[node, left, left + 1]]
-            lines.append(f"Node {here}: if {condition} go to node {yes}, else go to node {no}")
+        """The tree in words.
+
+        Returns
+        -------
+        str
+            A line for each split: its node, its condition, and where rows go.
+
+        Examples
+        --------
+        >>> tree.subtree(2).tree_text()
+        'Node 1: if selfLR <= 4.5 go to node 2, else go to node 3'
+        """
+        children = self._fit.nodes.left
+        lines = [
+            f"Node {n}: if {text} go to node {children[n]}, else go to node {children[n] + 1}"
+            for n, text in self._fit.conditions().items()
+        ]
         return "\n".join(lines) or "Node 1 is the only node"
 
     @names_its_arguments
     def to_stata(self, name: str = "prediction") -> str:
-        """Stata code that generates the variable `name`, equal to `predict`."""
-        leaves = [(n, rule, self._stata_value(node)) for n, node, rule in self._leaf_rules()]
-        return stata_code(name, self._arrays.columns, self._worded_values, leaves)
+        """Stata code that generates a variable equal to `predict`.
+
+        Parameters
+        ----------
+        name : str
+            The variable's name.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> code = tree.to_stata("party")
+        """
+        leaves = [(n, rule, self._stata_value(node)) for n, node, rule in self._fit.leaf_rules()]
+        return stata_code(name, self._frame.columns, self._fit.worded_values, leaves)
 
     @names_its_arguments
     def summary(self, detail: bool = False, alpha: float = 0.05) -> "Summary":
         """The fit, the pruning sequence, and each leaf's rule and estimates.
 
-        `detail` adds the class probabilities, or the learning sample's regression tables, and
-        shows all of a long sequence. `alpha` sets the level of the intervals.
+        Parameters
+        ----------
+        detail : bool
+            Add the class probabilities, or the learning sample's regression tables, and show all
+            of a long sequence.
+        {alpha}
+
+        Returns
+        -------
+        Summary
+            It prints as text, and has `as_latex`, `as_html` and `as_csv`.
+
+        Examples
+        --------
+        >>> latex = tree.summary(detail=True).as_latex()
         """
         from ..report import tables  # statsmodels is slow to import, and only this needs it
 
         arguments.flag("detail", detail)
         arguments.proper_share("alpha", alpha)
-        chosen = {k: f"{v:g}" for k, v in self._settings.items() if v is not None and k != "seed"}
+        chosen = {k: f"{v:g}" for k, v in self.settings.items() if v is not None and k != "seed"}
         sizes = {"Learning sample": self.nobs_learning, "Test sample": self.nobs_test}
         top = tables.facts_table(
             f"{self._kind} Tree Results",
             {
-                "Dep. Variable": self._sample.outcome.name,
+                "Dep. Variable": self._frame.outcome.name,
                 **self.model.facts(),
                 **chosen,
                 "Seed": str(self.seed),
             },
-            self._sample_facts()
+            self._frame.summary_rows()
             | {name: str(size) for name, size in sizes.items() if self.nobs_test}
             | {"No. Leaves": str(self.n_leaves)}
             | self._fit_facts(),
@@ -228,88 +307,80 @@ class TreeResults(TreePlots, Results):
         leaves = tables.Table(rules, ["node", "rule"], "Leaves", labels=(0, 1))
         return tables.Summary([top, sequence, leaves, *estimates], notes + more_notes)
 
-    def __repr__(self) -> str:
-        return self._describe(f"{self.n_leaves:,} leaves")
+    @names_its_arguments
+    def plot_pruning(self, ax: "Axes | None" = None) -> "Figure":
+        """Plot `sequence`: each subtree's risk, in and out of sample, with this tree marked.
 
-    def _write_fit(self) -> Record:
-        given = self._assessment, self._step, self._settings
-        return write_honest_tree(*given, self._sample.design.columns)
+        Parameters
+        ----------
+        {ax}
 
-    @classmethod
-    def _read_fit(cls, model: Any, reading: Reading, fields: Fields, n_jobs: int) -> Self:
-        arrays = model.arrays
-        given = arrays.sample.design.columns, arrays.data, arrays.has_rows
-        return cls(model, reading, *read_honest_tree(fields, reading.target, *given), n_jobs)
+        {figure}
 
-    def _write_figures(self) -> Record:
-        return self._cuts.write() | {"n_test": self._n_test}
+        Examples
+        --------
+        >>> figure = tree.plot_pruning()
+        """
+        from ..report import plots
 
-    def _read_figures(self, fields: Fields) -> None:
-        trees = self._assessment.tree.trees
-        self._cuts = Cuts.read(fields, trees, self._arrays.columns)
-        self._n_test = fields.array("n_test", "i8", len(trees.nodes))
+        risk = "Misclassification cost" if self._frame.classes else "Mean squared error"
+        return plots.pruning(self.sequence, self.n_leaves, self._held_out_name, risk, ax)
 
-    @cached_property
-    def _cuts(self) -> Cuts:
-        return Cuts.of(self._assessment.tree.trees, self._arrays.columns, self._data.x)
+    @names_its_arguments
+    def plot_tree(
+        self, node: int = 1, max_leaves: int | None = 32, ax: "Axes | None" = None
+    ) -> "Figure":
+        """Draw the tree. A row that meets a split's condition goes left.
 
-    @property
-    def _worded_values(self) -> np.ndarray:
-        """The values that decide how rules and Stata code show a cut."""
-        if "_cuts" not in vars(self):
-            return self._data.x
-        return self._cuts.stand_ins(self._assessment.tree.trees, self._arrays.columns)
+        A leaf shows its number, its estimates as in `leaves`, and its rows in the learning sample.
 
-    @cached_property
-    def _n_test(self) -> np.ndarray:
-        """For each node of the largest tree."""
-        return self._sum_by_node(self._test_rows, 1).astype(np.int64)
+        Parameters
+        ----------
+        node : int
+            Draw the branch under this node. By default, the whole tree.
+        max_leaves : int or None
+            A larger tree shows the splits that gain most, and a dashed box for each branch that
+            is left out. None draws every leaf.
+        {ax}
+            On given axes, the text is shrunk to fit.
+
+        {figure}
+
+        Examples
+        --------
+        >>> figure = tree.plot_tree(max_leaves=4)
+        """
+        from ..report import plots
+
+        nodes, node = self._fit.nodes, self._checked_node(node)
+        most = np.inf if max_leaves is None else arguments.whole("max_leaves", max_leaves, 2)
+        opened = open_splits(nodes, node, most)
+        lines = box_lines(
+            nodes, self._fit.conditions(), list(leaf_terms(self._frame)), node, opened
+        )
+        closed = {n for n in lines if n not in opened and not nodes.is_leaf[n]}
+        return plots.tree(lines, opened, closed, ax)
+
+    plot_importance = does_not_apply("plot_importance", _FOREST)
+    plot_partial_dependence = does_not_apply("plot_partial_dependence", _FOREST)
+    plot_calibration = does_not_apply("plot_calibration", _FOREST)
+    plot_error_curve = does_not_apply("plot_error_curve", "it is one tree; see plot_pruning")
+    plot_tuning = does_not_apply("plot_tuning", "its size is chosen by pruning; see plot_pruning")
+
+    def _checked_node(self, node: int) -> int:
+        if arguments.whole("node", node, 1) not in self._fit.nodes.index:
+            raise arguments.refuse("node", node, "the number of a node in `nodes`")
+        return int(node)
 
     @property
     def _method(self) -> str:
-        if self._settings["bootstraps"]:
+        if self.settings["bootstraps"]:
             return "Bootstrap"
-        return "V-fold Cross Validation" if self._settings["vcv"] else "Learning and Test Sample"
+        return "V-fold Cross Validation" if self.settings["vcv"] else "Learning and Test Sample"
 
     @property
     def _held_out_name(self) -> str:
-        return "test" if self.nobs_test else "CV" if self._settings["vcv"] else "bootstrap"
-
-    @cached_property
-    def _fitted(self) -> np.ndarray:
-        return self._learner.predict(self._data.x)
-
-    @cached_property
-    def _numbers(self) -> np.ndarray:
-        return np.argsort(breadth_first(self._assessment.tree.trees, 0)[0]) + 1
-
-    @cached_property
-    def _order(self) -> np.ndarray:
-        """This subtree's nodes, in the order of their numbers."""
-        return breadth_first(self._tree.trees, 0)[0]
-
-    @cached_property
-    def _nodes(self) -> pd.DataFrame:
-        tree = self._tree
-        estimates = self._reading.node_columns(tree.values[self._order], np.empty(0))
-        test = {"n_test": self._n_test[self._order]} if self.nobs_test else {}
-        statistics = {name: values[self._order] for name, values in self._node_statistics.items()}
-        extra = test | estimates | statistics
-        return nodes_frame(tree.trees, 0, self._arrays.columns, lambda _: extra, self._numbers)
-
-    @property
-    def _test_rows(self) -> np.ndarray:
-        test = self._assessment.test
-        return np.empty(0, np.int64) if test is None else np.flatnonzero(test)
-
-    def _sum_by_node(self, rows: np.ndarray, values: Any) -> np.ndarray:
-        return self._assessment.tree.by_node(rows, values, np.add, 0.0)
-
-    def _leaf_rules(self) -> list[tuple[int, int, Rule]]:
-        """Each leaf's number, its place in the arrays, and its rule."""
-        trees = self._tree.trees
-        is_leaf, rules = trees.is_leaf, node_rules(trees, self._arrays.columns)
-        return sorted((int(self._numbers[n]), n, rule) for n, rule in rules if is_leaf[n])
+        return "test" if self.nobs_test else "CV" if self.settings["vcv"] else "bootstrap"
 
     def _sequence_table(self, detail: bool) -> tuple["Table", list[str]]:
         from ..report.tables import Table
@@ -317,7 +388,7 @@ class TreeResults(TreePlots, Results):
         sequence = self.sequence[::-1].dropna(axis=1, how="all")
         notes = ["* marks this tree in the pruning sequence."]
         if not detail and len(sequence) > _SEQUENCE_ROWS:
-            first = max(0, self._step - _SEQUENCE_ROWS // 2)
+            first = max(0, self._fit.step - _SEQUENCE_ROWS // 2)
             notes[0] += f" It has {len(sequence):,} subtrees; detail=True shows them all."
             sequence = sequence[first : first + _SEQUENCE_ROWS]
         rows = [
@@ -331,23 +402,11 @@ class TreeResults(TreePlots, Results):
         }
         return Table(rows, list(sequence.rename(columns=names)), "Pruning sequence"), notes
 
-    @cached_property
-    def _node_statistics(self) -> dict[str, np.ndarray]:
-        """Further columns of `nodes`, for each node of the largest tree."""
-        return {}
+    @abstractmethod
+    def _stata_value(self, node: int) -> Any: ...
 
-    def _stata_value(self, node: int) -> Any:
-        raise NotImplementedError
+    @abstractmethod
+    def _fit_facts(self) -> dict[str, str]: ...
 
-    def _fit_facts(self) -> dict[str, str]:
-        raise NotImplementedError
-
-    def _leaf_tables(self, detail: bool, alpha: float) -> tuple[list["Table"], list[str]]:
-        raise NotImplementedError
-
-
-def _without_lower_bound(side: Condition) -> Condition:
-    """A left child's lower bound comes from an earlier split."""
-    present = side.present if isinstance(side, OrMissing) else side
-    present = Range(high=present.high) if isinstance(present, Range) else present
-    return OrMissing(present) if isinstance(side, OrMissing) else present
+    @abstractmethod
+    def _leaf_tables(self, detail: bool, alpha: float) -> tuple[list["Table"], list[str]]: ...

@@ -1,19 +1,24 @@
 """Average effects with their covariance, under the names of statsmodels' marginal effects."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 import patsy
-from scipy import special
+from numpy.typing import ArrayLike
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..docstrings import with_shared_text
+from ..effects.estimate import WaldTest
+from ..effects.margins import EffectTable
+from ..effects.request import METHODS, Request
 from ..errors import InputError
-from ..inference.estimands import Estimates
-from ..inference.intervals import Inference, infer
-from ..report.numbers import fixed, number
+from ..fits.base import OutOfSampleFit
+from ..frame import ModelFrame
+from ..inference.intervals import Inference
+from ..report.numbers import fixed, number, show
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,16 +26,7 @@ if TYPE_CHECKING:
 
     from ..report.tables import Summary
 
-METHODS = {"dydx": "dy/dx", "eyex": "d(lny)/d(lnx)", "dyex": "dy/d(lnx)", "eydx": "d(lny)/dx"}
-
-
-class WaldTest(NamedTuple):
-    """Chi-squared; or F, with the clusters less one as `df_denom`."""
-
-    statistic: float
-    pvalue: float
-    df: int
-    df_denom: float | None
+Restrictions: TypeAlias = str | Sequence[str] | ArrayLike | tuple[ArrayLike, ArrayLike]
 
 
 class Names(NamedTuple):
@@ -40,33 +36,48 @@ class Names(NamedTuple):
     exog_names: list[str]
 
 
+@with_shared_text
 class Effects:
-    """Effects by variable. One that the data cannot identify is NaN; `details` gives the cause."""
+    """Effects by variable. One that the data cannot identify is NaN; `details` gives the cause.
+
+    Examples
+    --------
+    The examples of all methods start from these effects, of the fit in `OutOfSampleResults`.
+
+    >>> effects = res.get_margeff()
+    """
 
     def __init__(
         self,
-        estimates: Estimates,
-        rows: pd.DataFrame,
-        df: float,
-        method: str,
-        facts: dict[str, str],
-        notes: Sequence[str],
+        table: EffectTable,
+        request: Request,
+        fit: OutOfSampleFit,
+        names: pd.Index | None = None,
     ) -> None:
-        problems = np.array(estimates.problems, object)
-        unusable = ~np.isfinite(estimates.values + np.diag(estimates.covariance))
-        problems[(problems == "") & unusable] = (
-            "a mean of zero or less has no logarithm"
-            if method.startswith("ey")
-            else "a term is undefined there"
+        """`names` stand for those of the table's labels."""
+        frame, self._request, self.method = fit.frame, request, request.method
+        undefined = "a term is undefined there"
+        self._estimate = estimate = table.estimate.identified(
+            "a mean of zero or less has no logarithm" if request.log else undefined
         )
-        known = np.where(problems == "", 1.0, np.nan)
-        self._values, self._covariance = (
-            estimates.values * known,
-            estimates.covariance * np.outer(known, known),
+        index = table.row_index(frame, names)
+        self._labels = [one for one in table.labels for _ in range(len(index) // len(table.labels))]
+        self._rows = pd.DataFrame(self._labels, index)[["variable", "step", "change"]].assign(
+            overlap=estimate.overlap,
+            nobs=estimate.n_rows,
+            problem=np.array(estimate.problems, object),
         )
-        self._rows = rows.assign(overlap=estimates.overlap, nobs=estimates.n_rows, problem=problems)
-        self._df, self._facts, self._notes = df, facts, list(notes)
-        self.method = method
+        self._values, self._outcome, self._counts = (
+            estimate.values,
+            frame.outcome,
+            frame.source.counts,
+        )
+        self._note = _describe(fit.cross_fit_type.error_methods.get(request.errors or ""))
+        facts = {"Dep. Variable": frame.outcome.name, "Method": request.method, "At": request.at}
+        facts |= {"Estimator": "plug-in" if request.errors else "debiased", **frame.summary_rows()}
+        facts |= {"Event": show(frame.classes[1])} if len(frame.classes) == 2 else {}
+        facts |= {f"At {name}": str(value) for name, value in request.atexog.items()}
+        self._facts = facts | ({"Trim": f"{request.trim:g}"} if request.trim else {})
 
     @property
     def params(self) -> pd.Series:
@@ -76,7 +87,7 @@ class Effects:
     @property
     def bse(self) -> pd.Series:
         """Their standard errors; also `margeff_se`."""
-        return pd.Series(np.sqrt(np.diag(self._covariance)), self._rows.index)
+        return pd.Series(self._estimate.se, self._rows.index)
 
     margeff, margeff_se = params, bse
 
@@ -87,7 +98,7 @@ class Effects:
 
     @property
     def pvalues(self) -> pd.Series:
-        """Two-sided, from the normal, or from t with clusters."""
+        """Two-sided, from t with each effect's degrees of freedom, or from the normal."""
         return pd.Series(self._infer(0.05).pvalue, self._rows.index)
 
     @property
@@ -103,51 +114,91 @@ class Effects:
     @property
     def nobs(self) -> int:
         """The number of rows in the estimation sample."""
-        return int(self._facts["No. Observations"])
+        return self._counts.rows
 
     @property
     def model(self) -> Names:
         """The names of the outcome and of the rows, under which `summary_col` looks for them."""
-        return Names(self._facts["Dep. Variable"], self.labels)
+        return Names(self._outcome.name, self.labels)
 
     @names_its_arguments
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """The lower and the upper end of each interval, at the level 1 - `alpha`."""
+        """The confidence intervals.
+
+        Parameters
+        ----------
+        {alpha}
+
+        Returns
+        -------
+        DataFrame
+            The lower and the upper end of each.
+
+        Examples
+        --------
+        >>> effects.conf_int(0.1).shape
+        (3, 2)
+        """
         return pd.DataFrame(np.column_stack(self._infer(alpha)[2:]), self._rows.index)
 
     def cov_params(self) -> pd.DataFrame:
-        """The covariance of the effects."""
-        return pd.DataFrame(self._covariance.copy(), self._rows.index, self._rows.index)
+        """The covariance of the effects.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> effects.cov_params().shape
+        (3, 3)
+        """
+        return pd.DataFrame(self._estimate.covariance.copy(), self._rows.index, self._rows.index)
 
     @names_its_arguments
-    def wald_test(self, r_matrix: Any = None) -> WaldTest:
+    def wald_test(self, r_matrix: Restrictions | None = None) -> WaldTest:
         """Test restrictions on the effects jointly; by default, that all are zero.
 
-        `r_matrix` is a name or a list of names, of rows or of variables, whose effects are all
-        zero; or restrictions in text, such as "a = 2 * b, c = 0"; or a matrix R, or a pair (R, q).
+        Parameters
+        ----------
+        r_matrix : str, list or array_like, optional
+            A name or a list of names, of rows or of variables, whose effects are all zero; or
+            restrictions in text, such as "a = 2 * b, c = 0"; or a matrix R, or a pair (R, q).
+
+        Returns
+        -------
+        WaldTest
+
+        Examples
+        --------
+        >>> effects.wald_test(["age", "college"]).df
+        2
         """
         matrix, expected = self._restrictions(r_matrix)
         used = matrix.any(axis=0)
         if np.isnan(self._values[used]).any():
             unknown = self._rows.index[used & np.isnan(self._values)].tolist()
             raise InputError(f"The test involves effects that are not identified: {unknown}.")
-        matrix = matrix[:, used]
-        covariance = matrix @ self._covariance[np.ix_(used, used)] @ matrix.T
-        sd = np.sqrt(np.diag(covariance))
-        sd[sd == 0] = np.inf
-        # Effects on all classes sum to zero, so restrictions may be redundant.
-        eigenvalues, vectors = np.linalg.eigh(covariance / np.outer(sd, sd))
-        kept, gaps = eigenvalues > 1e-9, (matrix @ self._values[used] - expected) / sd @ vectors
-        statistic, df = float(np.sum(gaps[kept] ** 2 / eigenvalues[kept])), int(kept.sum())
-        if np.isinf(self._df):
-            return WaldTest(statistic, float(special.chdtrc(df, statistic)), df, None)
-        return WaldTest(
-            statistic / df, float(special.fdtrc(df, self._df, statistic / df)), df, self._df
-        )
+        return self._estimate.wald_test(matrix, expected)
 
     @names_its_arguments
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
-        """The effects and their inference, under statsmodels' column names."""
+        """The effects and their inference.
+
+        Parameters
+        ----------
+        {alpha}
+
+        Returns
+        -------
+        DataFrame
+            Under statsmodels' column names.
+
+        Examples
+        --------
+        >>> effects.summary_frame().columns[:2].tolist()
+        ['dy/dx', 'Std. Err.']
+        """
         names = [
             METHODS[self.method],
             "Std. Err.",
@@ -161,7 +212,21 @@ class Effects:
 
     @names_its_arguments
     def summary(self, alpha: float = 0.05) -> "Summary":
-        """The effects as a table, with what each measures and its overlap."""
+        """The effects as a table, with what each measures and its overlap.
+
+        Parameters
+        ----------
+        {alpha}
+
+        Returns
+        -------
+        Summary
+            It prints as text, and has `as_latex`, `as_html` and `as_csv`.
+
+        Examples
+        --------
+        >>> latex = effects.summary().as_latex()
+        """
         from ..report import tables  # statsmodels is slow to import, and only this needs it
 
         header, cells = self.table(alpha)
@@ -186,27 +251,42 @@ class Effects:
 
         Parameters
         ----------
-        alpha : float
-            One less the confidence level.
-        ax : Axes, optional
-            Where to draw. By default, on a new figure that grows with the rows.
+        {alpha}
+        {ax}
 
-        Returns
-        -------
-        Figure
+        {figure}
+
+        Examples
+        --------
+        >>> figure = effects.plot()
         """
         from ..report import plots
 
         frame = self.conf_int(alpha).set_axis(["ci_lower", "ci_upper"], axis=1)
         label = (
-            f"Effect on {self._facts['Dep. Variable']} ({METHODS[self.method]}), "
+            f"Effect on {self._outcome.name} ({METHODS[self.method]}), "
             f"{100 * (1 - alpha):g}% interval"
         )
         return plots.intervals(frame.assign(predicted=self._values), label, ax)
 
     def table(self, alpha: float) -> tuple[list[str], list[list[str]]]:
-        """The header and the cells of the summary's estimates."""
-        letter = "z" if np.isinf(self._df) else "t"
+        """The estimates as the summary words them.
+
+        Parameters
+        ----------
+        {alpha}
+
+        Returns
+        -------
+        header : list of str
+        cells : list of list of str
+
+        Examples
+        --------
+        >>> effects.table(0.05)[0][:2]
+        ['dy/dx', 'std err']
+        """
+        letter = "z" if np.isinf(self._estimate.df).all() else "t"
         header = [
             METHODS[self.method],
             "std err",
@@ -226,7 +306,7 @@ class Effects:
     def notes(self) -> list[str]:
         """What the estimates are, and why any are missing."""
         problems = pd.Series(self.labels).groupby(self._rows.problem.to_numpy()).agg(", ".join)
-        return self._notes + [
+        return [self._note] + [
             f"n.i.: not identified ({cause}): {names}."
             for cause, names in problems.items()
             if cause
@@ -247,8 +327,7 @@ class Effects:
         ]
 
     def _infer(self, alpha: float) -> Inference:
-        alpha = arguments.proper_share("alpha", alpha)
-        return infer(self._values, np.sqrt(np.diag(self._covariance)), alpha, self._df)
+        return self._estimate.infer(arguments.proper_share("alpha", alpha))
 
     def _restrictions(self, given: Any) -> tuple[np.ndarray, Any]:
         labels, variables = np.array(self.labels), self._rows.variable.to_numpy()
@@ -265,3 +344,28 @@ class Effects:
                 f"r_matrix cannot be read: {error}. The rows are {self.labels}."
             ) from None
         return constraint.coefs, constraint.constants[:, 0]
+
+
+def curve_frame(means: Effects, alpha: float, frame: ModelFrame) -> pd.DataFrame:
+    """Mean outcomes along a variable, with their band."""
+    columns, notes = ["predicted", "se", "ci_lower", "ci_upper"], means.notes
+    table = means.summary_frame(alpha).iloc[:, [0, 1, 4, 5]].set_axis(columns, axis=1)
+    if frame.classes:
+        # An interval wholly outside [0, 1] shows an extrapolation that has run away.
+        astray = (table.ci_upper < 0) | (table.ci_lower > 1)
+        table = table.mask(astray).clip(0, 1)
+        notes += ["NaN: the estimate extrapolates to outside [0, 1]."] * bool(astray.any())
+    table.attrs["note"] = " ".join(notes)
+    return table
+
+
+def _describe(plug_in_errors: str | None) -> str:
+    if plug_in_errors:
+        return (
+            f"Plug-in estimates, with standard errors by the {plug_in_errors}. Intervals are "
+            "for the estimator's expected value, whose effects are shrunk towards zero."
+        )
+    return (
+        "Effects are debiased from out-of-sample predictions, with standard errors from the "
+        "influence function. Intervals are for the population's average effect."
+    )

@@ -2,17 +2,21 @@
 
 import html
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..engine.links import LINKS
+from ..docstrings import with_shared_text
+from ..families import IntervalScale
 from ..inference.intervals import critical_value
-from .readings import Prediction
+
+Prediction: TypeAlias = pd.Series | pd.DataFrame
 
 
+@with_shared_text
 @dataclass(frozen=True, repr=False)
 class Predicted:
     """Predictions, and intervals for the estimator's expected prediction.
@@ -38,8 +42,7 @@ class Predicted:
     raw_variance: np.ndarray
     _outputs: np.ndarray  # what `_se` is of: the index, if there is a link
     _se: np.ndarray
-    _link: str | None
-    _is_probability: bool
+    _scale: IntervalScale
     _df: float
     n_trees: int = 0
     conservative: bool = False
@@ -47,25 +50,52 @@ class Predicted:
     @property
     def se(self) -> Prediction:
         """The standard error of each prediction."""
-        slope = np.exp(LINKS[self._link].log_pdf(self._outputs)) if self._link else 1.0
-        return self._like_predicted(self._se * slope)
+        return self._like_predicted(self._se * self._scale.slope(self._outputs))
 
     @names_its_arguments
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """`ci_lower` and `ci_upper`, at the level 1 - `alpha`."""
+        """The interval of each prediction.
+
+        Parameters
+        ----------
+        {alpha}
+
+        Returns
+        -------
+        DataFrame
+            `ci_lower` and `ci_upper`.
+
+        Examples
+        --------
+        >>> res.get_prediction(data.head(3)).conf_int(0.1).shape
+        (3, 2)
+        """
         return self.summary_frame(alpha)[["ci_lower", "ci_upper"]]
 
     @names_its_arguments
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
-        """`predicted`, `se`, `ci_lower` and `ci_upper`; for classes, by class."""
+        """The predictions with their errors and intervals.
+
+        Parameters
+        ----------
+        {alpha}
+
+        Returns
+        -------
+        DataFrame
+            `predicted`, `se`, `ci_lower` and `ci_upper`; for classes, by class.
+
+        Examples
+        --------
+        >>> res.get_prediction(data.head(3)).summary_frame().shape
+        (3, 4)
+        """
         margin = critical_value(arguments.proper_share("alpha", alpha), self._df) * self._se
         columns = {"predicted": self.predicted, "se": self.se}
-        for name, end in (
-            ("ci_lower", self._outputs - margin),
-            ("ci_upper", self._outputs + margin),
-        ):
-            end = LINKS[self._link].cdf(end) if self._link else end
-            columns[name] = self._like_predicted(end.clip(0, 1) if self._is_probability else end)
+        for name, sign in (("ci_lower", -1), ("ci_upper", 1)):
+            columns[name] = self._like_predicted(
+                self._scale.transform(self._outputs + sign * margin)
+            )
         frame = pd.concat({k: v.reset_index(drop=True) for k, v in columns.items()}, axis=1)
         frame = frame.set_axis(self.predicted.index)
         frame.attrs["note"] = self.note

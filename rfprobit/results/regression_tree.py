@@ -1,53 +1,48 @@
 """The results of a regression tree, with a regression table for each leaf."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..design.outline import needs_sample
+from ..docstrings import with_shared_text
 from ..errors import InputError
+from ..fits.nodes import leaf_terms
 from ..inference.intervals import infer
-from ..inference.leaf_ols import LeafFit, fit_leaf
-from ..io.estimates import NodeFits, read_node_fits, write_node_fits
-from ..io.fields import Fields, Record
+from ..inference.leaf_ols import LeafFit
+from ..io import targets
 from ..report.numbers import fixed, number
 from ..report.stata import Line
 from .crtree import TreeResults
-from .readings import Numbers
 
 if TYPE_CHECKING:
     from ..report.tables import Table
 
-_SAMPLES = (None, "test", "learning")
+Sample = Literal["test", "learning"] | None
 
 
+@with_shared_text
 class RegressionTreeResults(TreeResults):
     """An honest regression tree. Its risk is the mean squared error."""
 
-    _kind = "Regression"
-    _saved_as = "regression tree"
-    _shared = (*TreeResults._shared, "_variances", "_node_statistics", "_kept_fits")
-    _reading: Numbers
-    _kept_fits: NodeFits  # where the sample is gone
+    _kind, _saved_as, _target_layout = "Regression", "regression tree", targets.regression
 
     @property
     def rsquared(self) -> float:
         """On the rows that grew the tree."""
-        return 1 - self.risk / self._variances[0]
+        return 1 - self.risk / self._fit.figures["variance"]
 
     @property
     def rsquared_test(self) -> float:
         """On the test sample, or by cross-validation."""
-        return 1 - self.test_risk / self._variances[1]
+        return 1 - self.test_risk / self._fit.figures["test_variance"]
 
     @names_its_arguments
     def leaf_table(
-        self, node: int | None = None, sample: str | None = None, alpha: float = 0.05
+        self, node: int | None = None, sample: Sample = None, alpha: float = 0.05
     ) -> pd.DataFrame:
         """The regression of each leaf, a row for each node and term; or that of one `node`.
 
@@ -61,8 +56,17 @@ class RegressionTreeResults(TreeResults):
             learning sample's table adds `se_test`, `ci_lower_test` and `ci_upper_test`, which
             use the root mean squared error of its predictions on the test sample. Without a test
             sample there are estimates only.
-        alpha : float
-            One less the confidence level.
+        {alpha}
+
+        Returns
+        -------
+        DataFrame
+            `coef`, `se`, `t`, `p`, `ci_lower`, `ci_upper`, `nobs` and the `sample` that was used.
+
+        Examples
+        --------
+        >>> tree.leaf_table(2).index.tolist()
+        ['Intercept']
         """
         arguments.proper_share("alpha", alpha)
         tables = []
@@ -72,134 +76,49 @@ class RegressionTreeResults(TreeResults):
             columns = {"coef": fit.params, "se": se, "t": test.statistic, "p": test.pvalue}
             columns |= {"ci_lower": test.ci_lower, "ci_upper": test.ci_upper}
             if sample == "learning" and self.nobs_test:
-                se = se * self._nodes.rmse_test[number_] / (np.sqrt(fit.scale) or np.nan)
+                se = se * self._fit.nodes.rmse_test[number_] / (np.sqrt(fit.scale) or np.nan)
                 _, _, lower, upper = infer(fit.params, se, alpha, fit.df)
                 columns |= {"se_test": se, "ci_lower_test": lower, "ci_upper_test": upper}
             index = pd.MultiIndex.from_product(
-                [[number_], self._reading.terms], names=["node", "term"]
+                [[number_], list(leaf_terms(self._frame))], names=["node", "term"]
             )
             tables.append(pd.DataFrame(columns, index).assign(nobs=fit.nobs, sample=used))
         return pd.concat(tables) if node is None else tables[0].droplevel("node")
 
     @names_its_arguments
-    def cov_params(self, node: int, sample: str | None = None) -> pd.DataFrame:
-        """The covariance of a node's coefficients, on the sample that `leaf_table` uses."""
-        terms = list(self._reading.terms)
+    def cov_params(self, node: int, sample: Sample = None) -> pd.DataFrame:
+        """The covariance of a node's coefficients.
+
+        Parameters
+        ----------
+        node, sample
+            As in `leaf_table`.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> tree.cov_params(2).shape
+        (1, 1)
+        """
+        terms = list(leaf_terms(self._frame))
         return pd.DataFrame(next(self._fits(node, sample))[2].cov, terms, terms)
 
-    def _fits(self, node: int | None, sample: str | None) -> Iterator[tuple[int, str, LeafFit]]:
-        arguments.one_of("sample", sample, _SAMPLES)
+    def _fits(self, node: int | None, sample: Sample) -> Iterator[tuple[int, str, LeafFit]]:
+        arguments.one_of("sample", sample, (None, "test", "learning"))
         if sample == "test" and not self.nobs_test:
             raise InputError('sample="test" needs a tree fitted with lssize.')
-        if node is not None and arguments.whole("node", node, 1) not in self._nodes.index:
-            raise arguments.refuse("node", node, "the number of a node in `nodes`")
-        nodes = self._nodes
-        numbers = nodes.index[nodes.is_leaf].tolist() if node is None else [int(node)]
-        rows = {}
-        if self._arrays.has_rows:
-            rows = self._rows_by_leaf() if node is None else {int(node): self._rows_under(node)}
-
-        def fit(number_: int, sample: str) -> tuple[int, str, LeafFit]:
-            if rows:
-                return number_, sample, self._fit(rows[number_], sample)
-            if (number_, sample) not in self._kept_fits:
-                raise needs_sample()
-            return number_, sample, self._kept_fits[number_, sample]
-
-        for number_ in numbers:
-            found = fit(number_, (sample or "test") if self.nobs_test else "all")
-            too_few = self.nobs_test and sample is None and found[2].df <= 0
-            yield fit(number_, "learning") if too_few else found
-
-    def _fit(self, rows: np.ndarray, sample: str) -> LeafFit:
-        data, test = self._data, self._assessment.test
-        rows = rows if test is None else rows[test[rows] == (sample == "test")]
-        z = data.x[data.n_splitting :, rows]
-        fit = fit_leaf(z, data.y[rows], self._reading.target.constant, data.sampling.on_rows(rows))
-        return fit._replace(cov=fit.cov * np.nan) if test is None else fit
-
-    def _rows_by_leaf(self) -> dict[int, np.ndarray]:
-        leaf = self._numbers[self._tree.leaves]
-        return {int(n): rows for n, rows in pd.Series(leaf).groupby(leaf).indices.items()}
-
-    def _rows_under(self, node: int) -> np.ndarray:
-        under = {node}
-        for here, left, right in self._nodes[["left", "right"]].itertuples():
-            under |= {left, right} if here in under else set()
-        return np.flatnonzero(np.isin(self._numbers[self._tree.leaves], list(under)))
-
-    def _every_fit(self) -> NodeFits:
-        """The regressions in all nodes of this tree, which serve its smaller subtrees too."""
-        rows, fits = self._rows_by_leaf(), {}
-        for here, left, right in self._nodes[["left", "right"]][::-1].itertuples():
-            if left:
-                rows[here] = np.sort(np.concatenate([rows.pop(left), rows.pop(right)]))
-            for sample in ("learning", "test") if self.nobs_test else ("all",):
-                fits[here, sample] = self._fit(rows[here], sample)
-        return fits
-
-    def _write_figures(self) -> Record:
-        fits = self._every_fit() if self._arrays.has_rows else self._kept_fits
-        return super()._write_figures() | {
-            "variance": self._variances[0],
-            "test_variance": self._variances[1],
-            "nodes": dict(self._node_statistics),
-            "regressions": write_node_fits(fits),
-        }
-
-    def _read_figures(self, fields: Fields) -> None:
-        super()._read_figures(fields)
-        names = ["mean", "rmse"] + ["rmse_test"] * bool(self.nobs_test)
-        names += ["r2"] * bool(self._reading.regressors)
-        nodes, n_nodes = fields.part("nodes"), len(self._tree.values)
-        self._node_statistics = {name: nodes.array(name, "f8", n_nodes) for name in names}
-        self._variances = fields.figure("variance"), fields.figure("test_variance")
-        fields.require(0 not in self._variances, "has a variance of zero")
-        self._kept_fits = read_node_fits(fields.part("regressions"), len(self._reading.terms))
-
-    @cached_property
-    def _variances(self) -> tuple[float, float]:
-        """Of the outcome, on the rows that grew the tree and on those that tested it."""
-        learning = self._variance(self._tree.learning)
-        return learning, self._variance(self._test_rows) if self.nobs_test else learning
-
-    def _variance(self, rows: np.ndarray) -> float:
-        y, weights = self._data.y[rows], self._data.weights[rows]
-        return (
-            float(np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)) or np.nan
-        )
-
-    @cached_property
-    def _node_statistics(self) -> dict[str, np.ndarray]:
-        tree, weights = self._assessment.tree, self._data.weights
-        rows, test = tree.learning, self._test_rows
-        origin = self._data.y[rows].mean()
-        y, weight = self._data.y[rows] - origin, self._sum_by_node(rows, weights[rows])
-        mean = self._sum_by_node(rows, weights[rows] * y) / weight
-        error, n = tree.node_losses(rows) / weight, tree.trees.draws
-        df = n - len(self._reading.terms)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            columns = {
-                "mean": origin + mean,
-                "rmse": np.sqrt(error * n / np.where(df > 0, df, np.nan)),
-            }
-            if self.nobs_test:
-                columns["rmse_test"] = np.sqrt(
-                    tree.node_losses(test) / self._sum_by_node(test, weights[test])
-                )
-            if self._reading.regressors:
-                squares = self._sum_by_node(rows, weights[rows] * y**2) / weight - mean**2
-                about_zero = (
-                    not self._reading.target.constant
-                )  # as statsmodels and Stata measure it
-                columns["r2"] = 1 - error / (squares + about_zero * (origin + mean) ** 2)
-        return columns
+        return self._fit.regressions(None if node is None else self._checked_node(node), sample)
 
     def _stata_value(self, node: int) -> Any:
-        values = self._tree.values[node]
-        if not self._reading.regressors:
+        values = self._fit.tree.values[node]
+        if not self._frame.regressor_names:
             return values[0]
-        return Line(values[0], list(enumerate(values[1:-2], self._data.n_splitting)), *values[-2:])
+        return Line(
+            values[0], list(enumerate(values[1:-2], len(self._frame.design.columns))), *values[-2:]
+        )
 
     def _fit_facts(self) -> dict[str, str]:
         name = self._held_out_name

@@ -93,7 +93,9 @@ def scaling_rows():
         data["y"] = index + np.random.default_rng(0).normal(size=n)
         lines = CRTrees.from_formula("y ~ .", data, regressors="x1 + x2 + x3")
         stump = partial(lines.fit_forest, n_trees=1, mtry=10, minsize=2, maxdepth=1, max_bins=n)
-        tree = CRTrees.from_formula("y ~ .", data).fit(lssize=1 - 2 / n, seed=1)._assessment.tree
+        tree = (
+            CRTrees.from_formula("y ~ .", data).fit(lssize=1 - 2 / n, seed=1)._fit.assessment.tree
+        )
         prune = partial(link_strengths, tree.trees.nodes["left"].astype(np.int64), tree.risks)
         whole = partial(CRTrees.from_formula("y ~ .", data).fit, seed=1)
         times = harness.side_by_side({"split": stump, "prune": prune, "whole": whole}, most=3)

@@ -67,7 +67,7 @@ def test_classification_equals_rpart(case):
     )
     res = model.fit(vcv=2, minsize=30, seed=1)
     stored = pd.read_csv(REFERENCE / "rpart_predictions.csv")
-    assert same_partition(res._assessment.tree.leaves, stored[f"{case}_leaf"])
+    assert same_partition(res._fit.assessment.tree.leaves, stored[f"{case}_leaf"])
     assert largest(res).predict().tolist() == stored[f"{case}_class"].tolist()
     ours = res.sequence[["n_leaves", "alpha", "risk"]]
     risks = pd.read_csv(REFERENCE / "rpart_nodes.csv").query("case == @case").set_index("node").risk
@@ -136,7 +136,7 @@ def test_the_sequence_is_optimal_by_enumeration(seed):
     x, y = regression_data(16 + 14 * (seed % 2), seed)
     y = np.digitize(y, [-0.5, 0.5]) if seed % 2 else y
     res = CRTrees(y, x, classification=bool(seed % 2)).fit(vcv=2, seed=1)
-    tree, sequence = res._assessment.tree, res.sequence
+    tree, sequence = res._fit.assessment.tree, res.sequence
     sizes, risks = np.array(every_subtree(tree.trees.nodes["left"], tree.risks)).T
     uppers = [*sequence.alpha[1:], 2 * sequence.alpha.max()]
     for row, upper in zip(sequence.itertuples(), uppers, strict=True):

@@ -65,7 +65,7 @@ def test_a_forests_data_are_sent_once_to_each_worker(monkeypatch):
     )
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         res = RFProbit.from_formula(FORMULA, simulate("4", 3000, 0)[0]).fit(seed=1, executor=pool)
-    assert len(res._forest.batches) >= 16 and len(sent) == 2
+    assert len(res._fit.learner.batches) >= 16 and len(sent) == 2
 
 
 def blas_threads():
@@ -77,7 +77,7 @@ def test_a_replication_uses_one_thread():
 
     def spy(y, x, seed):
         fitted = RFProbit(y, x).fit(n_trees=5, seed=seed)
-        seen.append((fitted._forest.n_jobs, max(blas_threads().values())))
+        seen.append((fitted._fit.learner.n_jobs, max(blas_threads().values())))
         return fitted
 
     montecarlo.run("4", 50, spy, reps=4, seed=1, test_size=10, n_jobs=2)

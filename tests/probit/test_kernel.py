@@ -56,7 +56,7 @@ def test_out_of_fold_values_are_close_to_real_refits_and_keep_clusters_whole():
     data = waves(400, 2).assign(cluster=np.arange(400) // 4)
     options = {"bandwidth": 1.5, "penalty": 0.5, "seed": 1}
     res = KernelProbit.from_formula("y ~ a + b", data, groups="cluster").fit(**options)
-    for rows in res._fit.folds[:3]:
+    for rows in res._fit.learner.folds[:3]:
         assert (data.cluster[rows].value_counts() == 4).all()
         refit = KernelProbit.from_formula("y ~ a + b", data.drop(rows)).fit(**options)
         error = abs(res.predict()[rows] - refit.predict(data.loc[rows])).mean()

@@ -41,7 +41,7 @@ def test_the_folds_give_errors_for_predictions_and_for_effects_at_a_point(stacke
     new = simulate("1", 300, 2)[0]
     frame = stacked.get_prediction(new, which="linear").summary_frame()
     assert frame.predicted.equals(stacked.predict(new, which="linear"))
-    by_fold = [fit.index(new.to_numpy().T[:10].copy()) for fit in stacked._folds.fits]
+    by_fold = [fit.index(new.to_numpy().T[:10].copy()) for fit in stacked._fit.cross_fit.folds.fits]
     assert frame.se.to_numpy() == pytest.approx(2 * np.std(by_fold, axis=0))
     margin = (frame.ci_upper - frame.predicted) / frame.se
     assert margin.to_numpy() == pytest.approx(stats.t(4).ppf(0.975))
@@ -81,7 +81,9 @@ def test_weights_groups_levels_and_gaps_on_any_threads():
     again = model.fit(seed=1, n_jobs=3)
     assert again.predict(new).equals(res.predict(new))
     assert again.predict().equals(res.predict())
-    assert all((data.cluster[rows].value_counts() == 3).all() for rows in res._folds.rows)
+    assert all(
+        (data.cluster[rows].value_counts() == 3).all() for rows in res._fit.cross_fit.folds.rows
+    )
 
 
 def test_weights_match_a_probit_where_no_bound_binds_and_drop_what_does_not_pay():

@@ -49,7 +49,7 @@ def test_validation_data_choose_nothing(model):
 def test_a_deep_pilot_gives_the_exact_loss_of_every_shallower_forest(model, monkeypatch):
     monkeypatch.setattr(pilot, "pilot_size", lambda n_trees, n_rows: n_trees)
     res = model.fit(n_trees=60, mtry=3, minsize=2, penalty=1, seed=4)
-    data, forest = res._data, res._forest
+    data, forest = res._frame.data, res._fit.learner
     limits = pilot.Limits([2, 30], [3, None], [6, 40, None])
     coded = code_columns(data.x, data.n_levels, None, 1)
     trials = pilot.run_pilot(data, coded, forest.target, forest.settings, limits, None, 2)

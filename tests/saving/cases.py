@@ -5,8 +5,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from rfprobit import BoostedProbit, CRTrees, KernelProbit, RFProbit, StackedProbit
+from rfprobit import BoostedProbit, CRTrees, InputError, KernelProbit, RFProbit, StackedProbit
 from rfprobit.families import Binary
+from rfprobit.fits.stacked import StackedFit
 from rfprobit.learners.additive.smooth import Splines, fit_smooth
 from rfprobit.learners.boosting.boosting import BinnedData, BoostingParams, boost
 from rfprobit.learners.stack.stacking import Blend
@@ -52,13 +53,16 @@ COSTS = [[0, 1, 3], [1, 0, 1], [2, 1, 0]]
 def stack_of_every_part():
     """A stack drops most of its learners, so this one is given a part of each type."""
     model = StackedProbit.from_formula("works ~ age + region + joined", DATA, missing="keep")
-    res, data = model.fit(seed=1), model.arrays.data
+    res, data = model.fit(seed=1), model.frame.data
     _, splines, kernel = fit_smooth(data, Binary(), 1)
     lookup = splines.terms[0][0]
     paired = Splines(splines.constant, [*splines.terms, [lookup, lookup]])
     trees = boost(BinnedData(data, Binary(), None, 1, 1), BoostingParams(), 5)
     blend = Blend(0.1, [(0.4, paired), (0.4, kernel), (0.2, trees)])
-    return type(res)(model, res._reading, blend, res._learners, 1, 1, res._folds)
+    return type(res)(
+        model,
+        StackedFit(model.frame, Binary(), blend, res._fit.learners, 1, 1, res._fit.cross_fit.folds),
+    )
 
 
 FITS = {
@@ -109,11 +113,17 @@ def exactly(value):
 
 def _said(res, calls):
     """The results of those attributes, or calls of methods, that `res` has."""
-    return {
-        call: exactly(eval(f"res.{call}", {"res": res, "NEW": NEW}))
-        for call in calls
-        if hasattr(type(res), call.partition("(")[0])
-    }
+    said = {}
+    for call in calls:
+        if hasattr(type(res), call.partition("(")[0]):
+            try:
+                said[call] = exactly(eval(f"res.{call}", {"res": res, "NEW": NEW}))
+            except (AttributeError, InputError) as error:
+                if not str(error).startswith(
+                    (type(res).__name__, call.partition("(")[0] + " does not")
+                ):
+                    raise
+    return said
 
 
 WITHOUT_SAMPLE = """

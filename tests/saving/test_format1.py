@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from rfprobit.loading import _KINDS, load
-from rfprobit.results.folds import RefittedResults
 
 FOLDER = Path(__file__).parent / "format1"
 FILES = sorted(FOLDER.glob("*.rfp"))
@@ -46,8 +45,11 @@ def test_it_knows_its_sample_and_draws_the_same_rows(path):
     if hasattr(res, "nodes"):
         sizes = res.leaves.filter(["n", "n_test"]).sum(axis=1)
         assert res.apply().value_counts().to_dict() == sizes.to_dict()
-    elif not isinstance(res, RefittedResults):  # whose folds are fitted by this release
-        losses = res._reading.family.losses(res._fitted, res.model.endog)
-        seen = ~np.isnan(res._fitted[:, 0])
-        found = np.average(losses[seen], weights=res._data.weights[seen])
-        assert found == pytest.approx(res.oob_loss, rel=1e-10)
+        return
+    # A stack's folds are fitted again by this release's learners, which may have improved.
+    tolerance = 0.03 if hasattr(res, "weights") else 1e-10
+    y, fitted = res.model.endog, res._fit.fitted
+    seen = ~np.isnan(fitted[:, 0])
+    losses = res._fit.family.losses(fitted, y)
+    found = np.average(losses[seen], weights=res.model.frame.data.weights[seen])
+    assert found == pytest.approx(res.oob_loss, rel=tolerance)

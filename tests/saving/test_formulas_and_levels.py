@@ -39,9 +39,9 @@ def tree(formula, data=DATA, **scope):
 
 
 def assert_same_columns(loaded, res, new):
-    a, b = (r.model.arrays.new_rows(new)[0] for r in (loaded, res))
+    a, b = (r.model.frame.new_rows(new)[0] for r in (loaded, res))
     assert a.tobytes() == b.tobytes()
-    assert loaded.model.arrays.columns == res.model.arrays.columns
+    assert loaded.model.frame.columns == res.model.frame.columns
     assert exactly(loaded.predict(new)) == exactly(res.predict(new))
 
 
@@ -236,7 +236,7 @@ def test_a_kept_column_without_values_comes_back(path):
 
 def test_results_that_would_not_load_are_not_saved(path):
     res = tree("wage ~ bs(age, df=21, degree=3)")
-    (spline,) = res.model.arrays.sample.design.recipes[0][0].source.code.borrowed.values()
+    (spline,) = res.model.frame.sample.design.recipes[0][0].source.code.borrowed.values()
     spline.state["_degree"] = 20
     with pytest.raises(InputError, match=r"do not fit the format.*degree"):
         res.save(path)

@@ -109,7 +109,7 @@ def test_remove_data_frees_the_sample_and_harms_nothing_else(name):
     res.remove_data()
     assert without_sample(res) == before
     assert exactly(sibling.predict()) == fitted_values and len(model.endog) == res.nobs
-    matrix = weakref.ref(model.arrays.sample.x)
+    matrix = weakref.ref(model.frame.sample.x)
     del model, sibling
     gc.collect()
     assert matrix() is None

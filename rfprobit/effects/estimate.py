@@ -1,0 +1,134 @@
+"""Estimated effects with their uncertainty, and the tests and transforms that follow from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import special
+
+from ..inference.intervals import Inference, infer
+from ..sampling import SamplingDesign
+
+
+class WaldTest(NamedTuple):
+    """Chi-squared; or F, with the least degrees of freedom of the effects as `df_denom`."""
+
+    statistic: float
+    pvalue: float
+    df: int
+    df_denom: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Effects by estimand, subgroup and response; the last varies fastest."""
+
+    values: np.ndarray
+    covariance: np.ndarray
+    df: np.ndarray  # of each effect; infinite for the normal
+    overlap: np.ndarray  # the share of rows that have it; for a number, of its variance left free
+    problems: Sequence[str]  # why an effect is not identified, or ""
+    n_rows: np.ndarray
+    # These are [effect, row], and None once the sample is gone.
+    influence: np.ndarray | None = None  # weighted, so that a row of it sums to the effect's error
+    rows: np.ndarray | None = None  # a mask of those that each effect averages over
+    # The Riesz representer a, so that the correction is the weighted mean of a times the residual.
+    representers: np.ndarray | None = None
+    residuals: np.ndarray | None = None
+
+    @classmethod
+    def from_influence(
+        cls,
+        values: np.ndarray,
+        influence: np.ndarray,
+        rows: np.ndarray,
+        sampling: SamplingDesign,
+        *,
+        added: np.ndarray | float = 0.0,
+        df: np.ndarray | float = np.inf,
+        overlap: np.ndarray | float = np.nan,
+        problems: Sequence[str] | None = None,
+    ) -> Self:
+        """`added` is any covariance that the rows' influence leaves out.
+
+        No effect gets more degrees of freedom than the sampling design has.
+        """
+        ones = np.ones(len(values))
+        return cls(
+            values,
+            sampling.covariance(influence) + added,
+            np.minimum(df, sampling.df) * ones,
+            overlap * ones,
+            problems or [""] * len(values),
+            rows.sum(axis=1),
+            influence,
+            rows,
+        )
+
+    @property
+    def se(self) -> np.ndarray:
+        return np.sqrt(np.diag(self.covariance))
+
+    @property
+    def finite(self) -> np.ndarray:
+        return np.isfinite(self.values + np.diag(self.covariance))
+
+    def infer(self, alpha: float) -> Inference:
+        return infer(self.values, self.se, alpha, self.df)
+
+    def identified(self, otherwise: str) -> Self:
+        """With NaN for each effect that has a problem. One that is not finite gets `otherwise`."""
+        pairs = zip(self.problems, self.finite, strict=True)
+        problems = [problem or ("" if finite else otherwise) for problem, finite in pairs]
+        known = np.where(np.array(problems) == "", 1.0, np.nan)
+        covariance = self.covariance * np.outer(known, known)
+        return replace(self, values=self.values * known, covariance=covariance, problems=problems)
+
+    def transformed(self, values: np.ndarray, jacobian: np.ndarray) -> Self:
+        """Functions of the effects, by the delta method. `jacobian` is [function, effect].
+
+        Each takes the first problem, and the least overlap and degrees of freedom, of the effects
+        that it uses. An effect that is not finite spoils only the functions that use it.
+        """
+        uses, finite = jacobian != 0, self.finite
+        known = np.where(uses @ ~finite, np.nan, 1.0)
+        slopes = jacobian[:, finite] * known[:, None]
+        covariance = slopes @ self.covariance[np.ix_(finite, finite)] @ slopes.T
+        rows = None if self.rows is None else np.array([self.rows[u].any(axis=0) for u in uses])
+        return type(self)(
+            values * known,
+            covariance,
+            np.where(uses, self.df, np.inf).min(axis=1),
+            np.where(uses, self.overlap, np.inf).min(axis=1),
+            [next(filter(None, np.array(self.problems, object)[u]), "") for u in uses],
+            (uses * self.n_rows).max(axis=1) if rows is None else rows.sum(axis=1),
+            None if self.influence is None else slopes @ self.influence[finite],
+            rows,
+        )
+
+    def summing_to(self, n_classes: int, total: float) -> Self:
+        """Each class is estimated alone. Share out what they miss of their sum, by variance."""
+        variances = np.diag(self.covariance).reshape(-1, n_classes)
+        sums = variances.sum(axis=1, keepdims=True)
+        shares = (variances / np.where(sums == 0, np.inf, sums)).ravel()
+        missed = (self.values.reshape(-1, n_classes).sum(axis=1) - total).repeat(n_classes)
+        together = np.kron(np.eye(len(sums), dtype=bool), np.ones((n_classes, n_classes), bool))
+        jacobian = np.eye(len(shares)) - np.where(together, shares[:, None], 0)
+        found = self.transformed(self.values - shares * missed, jacobian)
+        return replace(found, df=self.df, representers=self.representers, residuals=self.residuals)
+
+    def wald_test(self, matrix: np.ndarray, expected: np.ndarray | float) -> WaldTest:
+        """Of the restrictions that `matrix` times the effects is `expected`."""
+        gaps = replace(self, influence=None, rows=None).transformed(
+            matrix @ np.where(self.finite, self.values, 0) - expected, matrix
+        )
+        sd = np.where(gaps.se == 0, np.inf, gaps.se)
+        # Effects on all classes sum to zero, so restrictions may be redundant.
+        eigenvalues, vectors = np.linalg.eigh(gaps.covariance / np.outer(sd, sd))
+        kept, scores = eigenvalues > 1e-9, gaps.values / sd @ vectors
+        statistic, df = float(np.sum(scores[kept] ** 2 / eigenvalues[kept])), int(kept.sum())
+        if np.isinf(denominator := float(gaps.df.min())):
+            return WaldTest(statistic, float(special.chdtrc(df, statistic)), df, None)
+        pvalue = float(special.fdtrc(df, denominator, statistic / df))
+        return WaldTest(statistic / df, pvalue, df, denominator)

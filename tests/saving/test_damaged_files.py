@@ -57,7 +57,7 @@ def use(path, data):
     res.predict(NEW)
     res.summary()
     _ = (res.leaves, res.tree_text(), res.to_stata()) if hasattr(res, "nodes") else res.tuning
-    if hasattr(res, "tree"):
+    if "n_trees" in res.settings:
         res.tree(0)
     if data is not None and not hasattr(res, "weights"):  # a stack would be fitted afresh
         res.predict()

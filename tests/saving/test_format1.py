@@ -46,10 +46,12 @@ def test_it_knows_its_sample_and_draws_the_same_rows(path):
         sizes = res.leaves.filter(["n", "n_test"]).sum(axis=1)
         assert res.apply().value_counts().to_dict() == sizes.to_dict()
         return
-    # A stack's folds are fitted again by this release's learners, which may have improved.
-    tolerance = 0.03 if hasattr(res, "weights") else 1e-10
+    # The folds of a booster or a stack are fitted again, by learners that may have improved.
+    tolerance = 0.03 if path.stem.startswith(("boosted", "stacked")) else 1e-10
     y, fitted = res.model.endog, res._fit.fitted
     seen = ~np.isnan(fitted[:, 0])
     losses = res._fit.family.losses(fitted, y)
     found = np.average(losses[seen], weights=res.model.frame.data.weights[seen])
     assert found == pytest.approx(res.oob_loss, rel=tolerance)
+    in_sample = res._fit.family.losses(res._fit.learner.predict(res.model.frame.data.x), y)
+    assert in_sample.mean() < (1 - tolerance) * res.oob_loss  # so a leak would have failed

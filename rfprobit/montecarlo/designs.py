@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
+from ..effects.variables import UserVariable
 from ..errors import InputError
-from ..results.causes import UserVariable
 
 # From a size and a generator to the covariates and their index: its values, or a function of them.
 Design = Callable[[int, np.random.Generator], tuple[Any, Any]]

@@ -96,7 +96,8 @@ class Contrasts(ABC):
         """Between the observed values that lie `step` either side of each row's own."""
         if step is None:
             step = variable.usual_step()
-        step = arguments.real("step", step, lambda v: v > 0, "above 0")
+        else:
+            step = arguments.real("step", step, lambda v: v > 0, "above 0")
         ends = variable.window(self.numbers(variable), step)
         low, high = ((variable.numbers[end], variable.distinct.array.take(end)) for end in ends)
         return self.slope_between(variable, low, high, per_log)

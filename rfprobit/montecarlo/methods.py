@@ -16,7 +16,6 @@ from ..models.kernel import KernelProbit
 from ..models.rfprobit import RFProbit
 from ..models.stacked import StackedProbit
 from ..results.base import Results
-from ..results.out_of_sample import OutOfSampleResults
 
 # From the outcome, the covariates and a seed to a fit: see `read_fit`.
 Method = Callable[[pd.Series, pd.DataFrame, int], Any]
@@ -34,7 +33,7 @@ def read_fit(fitted: Any) -> Fit:
     if isinstance(fitted, Fit):
         return fitted
     if isinstance(fitted, Results):
-        is_probit = isinstance(fitted, OutOfSampleResults) and fitted.model.link == "probit"
+        is_probit = getattr(fitted.model, "link", None) == "probit"
         probability = partial(fitted.predict, which="mean")
         index = partial(fitted.predict, which="linear") if is_probit else _quantile_of(probability)
         margeff = getattr(fitted, "get_margeff", None)

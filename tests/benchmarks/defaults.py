@@ -125,7 +125,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first shape's seed")
     parser.add_argument("--shapes", type=int, default=150)
+    parser.add_argument("--most-rows", type=int, default=100_000, help="skip larger shapes")
     parser.add_argument("--models", nargs="+", default=list(MODELS), choices=MODELS)
     parser.add_argument("--out", type=Path, help="a CSV file for every time and loss")
     given = parser.parse_args()
-    report(run(range(given.first, given.first + given.shapes), given.models, given.out))
+    seeds = range(given.first, given.first + given.shapes)
+    seeds = [seed for seed in seeds if draw_shape(seed)["rows"] <= given.most_rows]
+    report(run(seeds, given.models, given.out))

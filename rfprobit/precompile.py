@@ -55,7 +55,7 @@ def run(job: str) -> None:
                 results.importance(loss="error")
                 with warnings.catch_warnings(action="ignore"):  # of too few trees
                     results.get_prediction(data.head(1))
-            if hasattr(results, "error_curve"):
+            if "n_trees" in results.settings:
                 results.error_curve(data)
 
 

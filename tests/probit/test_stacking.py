@@ -52,7 +52,9 @@ def test_the_folds_give_errors_for_predictions_and_for_effects_at_a_point(stacke
     ends[1], ends[6] = [-0.5, 0.5], 0.5
     truth = np.diff(stats.norm.cdf(0.91 * np.sin(np.pi * ends[1] * ends[6]))).item()  # 0.48
     assert at.params.item() == pytest.approx(truth, rel=0.2)
-    changes = [np.diff(stats.norm.cdf(fit.index(ends))) for fit in stacked._folds.fits]
+    changes = [
+        np.diff(stats.norm.cdf(fit.index(ends))) for fit in stacked._fit.cross_fit.folds.fits
+    ]
     margin = np.ptp(at.conf_int().to_numpy()) / 2
     assert margin == pytest.approx(stats.t(4).ppf(0.975) * 2 * np.std(changes), rel=0.01)
 

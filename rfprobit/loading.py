@@ -15,12 +15,12 @@ from .io.archive import FilePath, read_archive
 from .io.fields import distrusting
 from .io.schemas import read_schema
 from .models.base import Model
-from .models.boosted import BoostedProbit
+from .models.boosted import BoostedProbit, BoostedRegression
 from .models.crtrees import CRTrees
 from .models.forest_arguments import thread_count
 from .models.kernel import KernelProbit
 from .models.rfprobit import RFProbit
-from .models.stacked import StackedProbit
+from .models.stacked import StackedProbit, StackedRegression
 from .results import estimators
 from .results.base import Results
 from .results.classification_tree import ClassificationTreeResults
@@ -31,6 +31,8 @@ _MODELS: dict[type[Results[Any]], type[Model]] = {
     estimators.KernelProbitResults: KernelProbit,
     estimators.BoostedProbitResults: BoostedProbit,
     estimators.StackedProbitResults: StackedProbit,
+    estimators.BoostedRegressionResults: BoostedRegression,
+    estimators.StackedRegressionResults: StackedRegression,
     estimators.RegressionForestResults: CRTrees,
     estimators.ClassificationForestResults: CRTrees,
     RegressionTreeResults: CRTrees,

@@ -16,7 +16,7 @@ from .models.boosted import BoostedProbit
 from .models.crtrees import CRTrees
 from .models.kernel import KernelProbit
 from .models.rfprobit import RFProbit
-from .models.stacked import StackedProbit
+from .models.stacked import StackedProbit, StackedRegression
 
 _FORESTS, _TREES = ("fit_forest", {"n_trees": 20}), ("fit", {"vcv": 2})
 _FEW_TREES = ("fit", {"n_trees": 20})
@@ -33,6 +33,7 @@ JOBS: dict[str, list[tuple[Any, str, dict[str, Any], list[Any]]]] = {
     "gini": [(CRTrees, "kind", {}, [_TREES, _FORESTS])],
     "entropy": [(CRTrees, "kind", {"impurity": "entropy"}, [_TREES, _FORESTS])],
     "stack": [(StackedProbit, "event", {}, [("fit", {})])],
+    "numeric stack": [(StackedRegression, "number", {}, [("fit", {})])],
 }
 
 

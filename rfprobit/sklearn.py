@@ -5,11 +5,12 @@ and keeps the fitted results in `results_`. A DataFrame keeps its names and cate
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -22,36 +23,54 @@ except ImportError as error:
     ) from error
 
 from . import arguments
+from .docstrings import with_shared_text
 from .engine.links import LINKS
 from .errors import InputError
 from .learners.boosting.boosting import BoostingParams
-from .models.boosted import BoostedProbit
+from .models.binary import LinkName
+from .models.boosted import BoostedProbit, BoostedRegression
+from .models.class_options import Costs, Impurity, Priors
 from .models.crtrees import CRTrees
-from .models.rfprobit import RFProbit
-from .models.stacked import StackedProbit
+from .models.forest_arguments import Auto, OptionalTunable, Tunable
+from .models.rfprobit import PenaltyType, RFProbit
+from .models.stacked import StackedProbit, StackedRegression
+from .results.base import Exog
 
 __all__ = [
     "BoostedProbitClassifier",
+    "BoostedRegressor",
     "CRForestClassifier",
     "CRForestRegressor",
     "RFProbitClassifier",
     "StackedProbitClassifier",
+    "StackedRegressor",
 ]
+
+Gaps = Literal["raise", "keep"]
+Numbers = float | Sequence[float]
+RandomState: TypeAlias = int | np.random.RandomState | None
 
 _MODEL_OPTIONS = ("link", "missing", "impurity", "priors", "costs", "regressors")
 
 
+@with_shared_text
 class _Adapter(BaseEstimator, ABC):
-    missing: str
-    random_state: Any
+    missing: Gaps
+    random_state: RandomState
+    _model: Any
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Exog,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Fit the model, and keep its results in `results_`.
 
-        Parameters
-        ----------
-        X : DataFrame or array_like of shape (n_samples, n_features)
+        {X}
         y : array_like of shape (n_samples,)
+            The outcome.
         sample_weight : array_like of shape (n_samples,), optional
             Sampling weights. They enter every average, but resampling stays uniform.
         groups : array_like of shape (n_samples,), optional
@@ -60,6 +79,13 @@ class _Adapter(BaseEstimator, ABC):
         Returns
         -------
         self
+
+        Examples
+        --------
+        {X_y}
+        >>> forest = rfprobit.sklearn.RFProbitClassifier(50, random_state=1)
+        >>> forest.fit(X, data.vote, groups=data.popul).results_.nobs
+        944
         """
         if y is None:
             raise InputError(
@@ -67,13 +93,15 @@ class _Adapter(BaseEstimator, ABC):
             )
         arguments.one_of("missing", self.missing, ("raise", "keep"))
         X, name = self._checked(X, reset=True), getattr(y, "name", None)
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        outcome = check_array(
+            column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
+        )
         # scikit-learn matches rows by position, whatever their index.
         weights, groups = (a if a is None else np.asarray(a) for a in (sample_weight, groups))
-        check_consistent_length(X, y, weights, groups)
+        check_consistent_length(X, outcome, weights, groups)
         if weights is not None and (weights.ndim != 1 or not weights.any()):
             raise InputError("sample_weight must be one number for each row, and not all zero.")
-        endog = pd.Series(self._outcome(y, weights), getattr(X, "index", None), name=name)
+        endog = pd.Series(self._outcome(outcome, weights), getattr(X, "index", None), name=name)
         settings = self.get_params(deep=False)
         options = {key: settings.pop(key) for key in _MODEL_OPTIONS if key in settings}
         state = settings.pop("random_state")
@@ -132,8 +160,8 @@ class _Adapter(BaseEstimator, ABC):
     @abstractmethod
     def _outcome(self, y: np.ndarray, weights: np.ndarray | None) -> Any: ...
 
-    @abstractmethod
-    def _fit(self, y: Any, X: Any, options: dict[str, Any], settings: dict[str, Any]) -> Any: ...
+    def _fit(self, y: Any, X: Any, options: dict[str, Any], settings: dict[str, Any]) -> Any:
+        return self._model(y, X, **options).fit(**settings)
 
 
 class _Classifier(ClassifierMixin, _Adapter):
@@ -152,21 +180,63 @@ class _Classifier(ClassifierMixin, _Adapter):
         return pd.Categorical.from_codes(codes, self.classes_.tolist())
 
 
+@with_shared_text
 class _BinaryChoice(_Classifier):
-    link: str
-    _model: Any
+    link: LinkName
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The probabilities of the two `classes_`."""
+    def predict_proba(self, X: Exog) -> np.ndarray:
+        """The probabilities of the two `classes_`.
+
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+
+        Examples
+        --------
+        {X_y}
+        >>> forest = rfprobit.sklearn.RFProbitClassifier(50, random_state=1).fit(X, data.vote)
+        >>> forest.predict_proba(X).shape
+        (944, 2)
+        """
         event = self._predicted(X, "mean")
         return np.column_stack([1 - event, event])
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The index, less its value at a probability of one half (zero, but for "cloglog")."""
+    def decision_function(self, X: Exog) -> np.ndarray:
+        """The index, less its value at a probability of one half (zero, but for "cloglog").
+
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+
+        Examples
+        --------
+        {X_y}
+        >>> forest = rfprobit.sklearn.RFProbitClassifier(50, random_state=1).fit(X, data.vote)
+        >>> forest.decision_function(X).shape
+        (944,)
+        """
         return self._predicted(X, "linear") - LINKS[self.link].quantile(np.array(0.5))
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The likelier class."""
+    def predict(self, X: Exog) -> np.ndarray:
+        """The likelier class.
+
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+
+        Examples
+        --------
+        {X_y}
+        >>> forest = rfprobit.sklearn.RFProbitClassifier(50, random_state=1).fit(X, data.vote)
+        >>> forest.predict(X.head(3)).tolist()
+        [1.0, 0.0, 0.0]
+        """
         is_event = self.decision_function(X) > 0
         return self.classes_[is_event.astype(int)]
 
@@ -175,30 +245,51 @@ class _BinaryChoice(_Classifier):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _fit(self, y: Any, X: Any, options: dict[str, Any], settings: dict[str, Any]) -> Any:
-        return self._model(y, X, **options).fit(**settings)
+
+@with_shared_text
+class _Regressor(RegressorMixin, _Adapter):
+    def predict(self, X: Exog) -> np.ndarray:
+        """The mean outcome.
+
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+
+        Examples
+        --------
+        {X_y}
+        >>> forest = rfprobit.sklearn.CRForestRegressor(50, random_state=1).fit(X, data.income)
+        >>> forest.predict(X).shape
+        (944,)
+        """
+        return self._predicted(X, "mean")
+
+    def _outcome(self, y: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        return y.astype(float)
 
 
+@with_shared_text
 class RFProbitClassifier(_BinaryChoice):
     """The random forest probit, for two classes.
 
     Parameters
     ----------
-    n_trees, mtry, minsize, minleaf, maxdepth, maxnode, rsampling, max_bins, n_jobs
-        As in `RFProbit.fit`.
-    penalty, penalty_type, penalty_center, shift, min_gain
-        As in `RFProbit.fit`.
-    link : {"probit", "logit", "cloglog"}
-    missing : {"raise", "keep"}
-        Whether gaps in X are an error, or are routed inside the trees.
-    random_state : int, RandomState or None
-        A whole number is the fit's `seed`.
+    {forest}
+    {leaf_penalty}
+    {link}
+    {adapter}
 
-    Attributes
+    References
     ----------
-    results_ : RFProbitResults
-    classes_ : ndarray
-        The later is the event.
+    {zhang_2024}
+
+    Examples
+    --------
+    {X_y}
+    >>> forest = rfprobit.sklearn.RFProbitClassifier(100, random_state=1).fit(X, data.vote)
+    >>> effects = forest.results_.get_margeff()
     """
 
     _model = RFProbit
@@ -207,83 +298,92 @@ class RFProbitClassifier(_BinaryChoice):
         self,
         n_trees: int = 500,
         *,
-        mtry: Any = "auto",
-        minsize: Any = "auto",
+        mtry: Tunable = "auto",
+        minsize: Tunable = "auto",
         minleaf: int = 1,
-        maxdepth: Any = None,
-        maxnode: Any = None,
-        penalty: Any = "auto",
-        penalty_type: str = "l2",
-        penalty_center: float | str = "auto",
-        shift: float | str = "auto",
-        min_gain: float | str | None = "auto",
+        maxdepth: OptionalTunable = None,
+        maxnode: OptionalTunable = None,
+        penalty: Numbers | Auto = "auto",
+        penalty_type: PenaltyType = "l2",
+        penalty_center: float | Auto = "auto",
+        shift: float | Auto = "auto",
+        min_gain: float | Auto | None = "auto",
         rsampling: float = 1.0,
         max_bins: int | None = None,
-        link: str = "probit",
-        missing: str = "raise",
-        random_state: Any = None,
+        link: LinkName = "probit",
+        missing: Gaps = "raise",
+        random_state: RandomState = None,
         n_jobs: int | None = None,
     ) -> None:
         _store(**locals())
 
 
+@with_shared_text
 class BoostedProbitClassifier(_BinaryChoice):
     """The boosted probit, for two classes.
 
     Parameters
     ----------
-    n_trees, learning_rate, maxdepth, maxnode, minsize, penalty, noise, rsampling, rsplitting
-        As in `BoostedProbit.fit`.
-    max_bins, monotone, shift, n_jobs
-        As in `BoostedProbit.fit`. An array's columns are named x1, x2 and so on.
-    link, missing, random_state
-        As in `RFProbitClassifier`.
+    {boosting}
+    {boosting_shift}
+    {link}
+    {adapter}
 
-    Attributes
+    References
     ----------
-    results_ : BoostedProbitResults
-    classes_ : ndarray
-        The later is the event.
+    {friedman_2001}
+
+    Examples
+    --------
+    {X_y}
+    >>> booster = rfprobit.sklearn.BoostedProbitClassifier(monotone={"selfLR": 1}, random_state=1)
+    >>> booster.fit(X, data.vote).score(X, data.vote) > 0.75
+    True
     """
 
     _model = BoostedProbit
 
     def __init__(
         self,
-        n_trees: int | str = "auto",
+        n_trees: int | Auto = "auto",
         *,
-        learning_rate: Any = BoostingParams.learning_rate,
-        maxdepth: Any = "auto",
-        maxnode: Any = None,
+        learning_rate: Numbers = BoostingParams.learning_rate,
+        maxdepth: OptionalTunable = "auto",
+        maxnode: OptionalTunable = None,
         minsize: int = 2,
-        penalty: Any = "auto",
+        penalty: Numbers | Auto = "auto",
         noise: float = BoostingParams.noise,
         rsampling: float = 1.0,
         rsplitting: float | None = None,
         max_bins: int | None = 256,
         monotone: Mapping[str, int] | None = None,
-        shift: float | str = "auto",
-        link: str = "probit",
-        missing: str = "raise",
-        random_state: Any = None,
+        shift: float | Auto = "auto",
+        link: LinkName = "probit",
+        missing: Gaps = "raise",
+        random_state: RandomState = None,
         n_jobs: int | None = None,
     ) -> None:
         _store(**locals())
 
 
+@with_shared_text
 class StackedProbitClassifier(_BinaryChoice):
     """The stacked probit, for two classes. It has nothing to tune.
 
     Parameters
     ----------
-    link, missing, random_state, n_jobs
-        As in `RFProbitClassifier`.
+    {link}
+    {adapter}
 
-    Attributes
+    References
     ----------
-    results_ : StackedProbitResults
-    classes_ : ndarray
-        The later is the event.
+    {breiman_1996}
+
+    Examples
+    --------
+    {X_y}
+    >>> stack = rfprobit.sklearn.StackedProbitClassifier(random_state=1).fit(X, data.vote)
+    >>> propensities = stack.results_.predict()  # out of fold
     """
 
     _model = StackedProbit
@@ -291,66 +391,96 @@ class StackedProbitClassifier(_BinaryChoice):
     def __init__(
         self,
         *,
-        link: str = "probit",
-        missing: str = "raise",
-        random_state: Any = None,
+        link: LinkName = "probit",
+        missing: Gaps = "raise",
+        random_state: RandomState = None,
         n_jobs: int | None = None,
     ) -> None:
         _store(**locals())
 
 
+@with_shared_text
 class CRForestClassifier(_Classifier):
     """A classification forest, for any number of classes.
 
     Parameters
     ----------
-    n_trees, mtry, minsize, minleaf, maxdepth, maxnode, rsampling, rsplitting, max_bins, n_jobs
-        As in `CRTrees.fit_forest`.
-    impurity, priors, costs
-        As in `CRTrees`.
-    missing : {"raise", "keep"}
-        Whether gaps in X are an error, or are routed inside the trees.
-    random_state : int, RandomState or None
-        A whole number is the fit's `seed`.
+    {forest}
+    {rsplitting}
+    {classes}
+    {adapter}
 
-    Attributes
+    References
     ----------
-    results_ : ClassificationForestResults
-    classes_ : ndarray
+    {breiman_2001}
+
+    Examples
+    --------
+    {X_y}
+    >>> len(rfprobit.sklearn.CRForestClassifier(100, random_state=1).fit(X, data.PID).classes_)
+    7
     """
 
-    costs: Any
+    costs: Costs
 
     def __init__(
         self,
         n_trees: int = 500,
         *,
-        mtry: Any = "auto",
-        minsize: Any = "auto",
+        mtry: Tunable = "auto",
+        minsize: Tunable = "auto",
         minleaf: int = 1,
-        maxdepth: Any = None,
-        maxnode: Any = None,
+        maxdepth: OptionalTunable = None,
+        maxnode: OptionalTunable = None,
         rsampling: float = 1.0,
         rsplitting: float | None = None,
         max_bins: int | None = None,
-        impurity: str = "gini",
-        priors: Any = None,
-        costs: Any = None,
-        missing: str = "raise",
-        random_state: Any = None,
+        impurity: Impurity = "gini",
+        priors: Priors = None,
+        costs: Costs = None,
+        missing: Gaps = "raise",
+        random_state: RandomState = None,
         n_jobs: int | None = None,
     ) -> None:
         _store(**locals())
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The probability of each of `classes_`: the mean of the trees' leaf shares."""
+    def predict_proba(self, X: Exog) -> np.ndarray:
+        """The probability of each of `classes_`: the mean of the trees' leaf shares.
+
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+
+        Examples
+        --------
+        {X_y}
+        >>> forest = rfprobit.sklearn.CRForestClassifier(50, random_state=1).fit(X, data.PID)
+        >>> forest.predict_proba(X).shape
+        (944, 7)
+        """
         seen = self._predicted(X, "prob")
         shares = np.zeros((len(seen), len(self.classes_)))
         shares[:, self._seen] = seen
         return shares
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The likeliest class, as scikit-learn expects; with `costs`, the trees' vote."""
+    def predict(self, X: Exog) -> np.ndarray:
+        """The likeliest class, as scikit-learn expects; with `costs`, the trees' vote.
+
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+
+        Examples
+        --------
+        {X_y}
+        >>> forest = rfprobit.sklearn.CRForestClassifier(50, random_state=1).fit(X, data.PID)
+        >>> forest.predict(X.head(1)).tolist()
+        [6.0]
+        """
         if self.costs is None:
             likeliest = self.predict_proba(X).argmax(axis=1)
             return self.classes_[likeliest]
@@ -361,53 +491,125 @@ class CRForestClassifier(_Classifier):
         return CRTrees(y, X, classification=True, **options).fit_forest(**settings)
 
 
-class CRForestRegressor(RegressorMixin, _Adapter):
+@with_shared_text
+class CRForestRegressor(_Regressor):
     """A regression forest.
 
     Parameters
     ----------
-    n_trees, mtry, minsize, minleaf, maxdepth, maxnode, rsampling, rsplitting, max_bins, n_jobs
-        As in `CRTrees.fit_forest`.
-    regressors : str, optional
-        Terms for least squares in each leaf. An array's columns are named x1, x2 and so on.
-    missing : {"raise", "keep"}
-        Whether gaps in X are an error, or are routed inside the trees.
-    random_state : int, RandomState or None
-        A whole number is the fit's `seed`.
+    {forest}
+    {rsplitting}
+    {regressors}
+    {adapter}
 
-    Attributes
+    References
     ----------
-    results_ : RegressionForestResults
+    {breiman_2001}
+
+    Examples
+    --------
+    {X_y}
+    >>> forest = rfprobit.sklearn.CRForestRegressor(100, random_state=1).fit(X, data.income)
+    >>> int(forest.feature_importances_.argmax())
+    2
     """
 
     def __init__(
         self,
         n_trees: int = 500,
         *,
-        mtry: Any = "auto",
-        minsize: Any = "auto",
+        mtry: Tunable = "auto",
+        minsize: Tunable = "auto",
         minleaf: int = 1,
-        maxdepth: Any = None,
-        maxnode: Any = None,
+        maxdepth: OptionalTunable = None,
+        maxnode: OptionalTunable = None,
         rsampling: float = 1.0,
         rsplitting: float | None = None,
         max_bins: int | None = None,
         regressors: str | None = None,
-        missing: str = "raise",
-        random_state: Any = None,
+        missing: Gaps = "raise",
+        random_state: RandomState = None,
         n_jobs: int | None = None,
     ) -> None:
         _store(**locals())
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The mean of the trees' predictions."""
-        return self._predicted(X, "mean")
-
-    def _outcome(self, y: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-        return y.astype(float)
-
     def _fit(self, y: Any, X: Any, options: dict[str, Any], settings: dict[str, Any]) -> Any:
         return CRTrees(y, X, classification=False, **options).fit_forest(**settings)
+
+
+@with_shared_text
+class BoostedRegressor(_Regressor):
+    """The boosted regression.
+
+    Parameters
+    ----------
+    {boosting}
+    {adapter}
+
+    References
+    ----------
+    {friedman_2001}
+
+    Examples
+    --------
+    {X_y}
+    >>> booster = rfprobit.sklearn.BoostedRegressor(random_state=1).fit(X, data.income)
+    >>> booster.score(X, data.income) > 0.15
+    True
+    """
+
+    _model = BoostedRegression
+
+    def __init__(
+        self,
+        n_trees: int | Auto = "auto",
+        *,
+        learning_rate: Numbers = BoostingParams.learning_rate,
+        maxdepth: OptionalTunable = "auto",
+        maxnode: OptionalTunable = None,
+        minsize: int = 2,
+        penalty: Numbers | Auto = "auto",
+        noise: float = BoostingParams.noise,
+        rsampling: float = 1.0,
+        rsplitting: float | None = None,
+        max_bins: int | None = 256,
+        monotone: Mapping[str, int] | None = None,
+        missing: Gaps = "raise",
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        _store(**locals())
+
+
+@with_shared_text
+class StackedRegressor(_Regressor):
+    """The stacked regression. It has nothing to tune.
+
+    Parameters
+    ----------
+    {adapter}
+
+    References
+    ----------
+    {breiman_1996}
+
+    Examples
+    --------
+    {X_y}
+    >>> stack = rfprobit.sklearn.StackedRegressor(random_state=1).fit(X, data.income)
+    >>> residuals = stack.results_.resid_response  # out of fold
+    """
+
+    _model = StackedRegression
+
+    def __init__(
+        self,
+        *,
+        missing: Gaps = "raise",
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        _store(**locals())
 
 
 def _store(self: _Adapter, **parameters: Any) -> None:

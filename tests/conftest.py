@@ -12,7 +12,7 @@ HERE = Path(__file__).parent
 def checked_run():
     """Random frames with every index checked. It compiles the engine afresh, so it takes long."""
     with subprocess.Popen(
-        [sys.executable, HERE / "random_frames.py", "0", "72"],
+        [sys.executable, HERE / "random_frames.py", "0", "80"],
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": str(HERE.parent)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -18,7 +18,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 
-from rfprobit import BoostedProbit, CRTrees, InputError, KernelProbit, RFProbit, StackedProbit
+from rfprobit import (
+    BoostedProbit,
+    BoostedRegression,
+    CRTrees,
+    InputError,
+    KernelProbit,
+    RFProbit,
+    StackedProbit,
+    StackedRegression,
+)
 
 DAY = pd.Timedelta(days=1)
 # Each makes a column from normal draws z and small counts k.
@@ -115,9 +124,9 @@ def draw_model(rng, kind, frame):
         options["weights"] = pick(rng, weights) * pick(rng, [1, 1e-200, 1e200])
     if rng.random() < 0.3:
         options["groups"] = rng.integers(pick(rng, [2, 5, 40]), size=n)
-    if kind is not CRTrees:
+    if kind.__name__.endswith("Probit"):
         options["link"] = pick(rng, ["probit", "logit", "cloglog"])
-    elif numbers and frame.y.dtype.kind == "f" and rng.random() < 0.4:
+    elif kind is CRTrees and numbers and frame.y.dtype.kind == "f" and rng.random() < 0.4:
         options["regressors"] = pick(rng, numbers)
     return kind.from_formula("y ~ " + " + ".join(terms), frame, **options)
 
@@ -141,6 +150,8 @@ ESTIMATORS = [
     (KernelProbit, BINARY, "fit", lambda rng: {"rank": 15}),
     (BoostedProbit, BINARY, "fit", lambda rng: pick(rng, [{}, {"n_trees": 20, "maxdepth": 3}])),
     (StackedProbit, BINARY, "fit", lambda rng: {}),
+    (BoostedRegression, ANY_OUTCOME[-2:], "fit", lambda rng: pick(rng, [{}, {"n_trees": 20}])),
+    (StackedRegression, ANY_OUTCOME[-2:], "fit", lambda rng: {}),
 ]
 
 

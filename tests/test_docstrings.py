@@ -1,50 +1,107 @@
-"""The examples in the docstrings of results run, and every public method has one."""
+"""Every public class, method and function has types, help, and an example that runs."""
 
 import doctest
 import inspect
+import re
 
 import matplotlib.pyplot as plt
 import pytest
 
 import rfprobit
-from rfprobit.results.base import Results
+import rfprobit.sklearn
+from rfprobit import montecarlo
+from rfprobit.comparison.table import Comparison
+from rfprobit.loading import _MODELS
 from rfprobit.results.crtree import TreeResults
-from rfprobit.results.effects import Effects
+from rfprobit.results.effects import Effects, WaldTest
 from rfprobit.results.out_of_sample import OutOfSampleResults
 from rfprobit.results.prediction import Predicted
-from rfprobit.results.regression_tree import RegressionTreeResults
 
-CLASSES = [Results, OutOfSampleResults, Effects, Predicted, TreeResults, RegressionTreeResults]
-FUNCTIONS = [rfprobit.compare, rfprobit.load] + [
-    member
-    for owner in CLASSES
-    for name, member in vars(owner).items()
-    if inspect.isfunction(member) and name[0] != "_" and "Does not apply" not in member.__doc__
-]
+MODULES = rfprobit, rfprobit.sklearn, montecarlo
+EXPORTED = [one for m in MODULES for name in m.__all__ if callable(one := getattr(m, name))]
+RETURNED = [*_MODELS, OutOfSampleResults, Effects, WaldTest, Predicted, Comparison]
+CLASSES = [one for one in (*EXPORTED, *RETURNED) if inspect.isclass(one)]
+ESTIMATORS = [cls for cls in CLASSES if hasattr(cls, "fit")]
 
 
-def run(documented, names):
-    test = doctest.DocTestParser().get_doctest(
-        documented.__doc__, names, documented.__name__, "", 0
-    )
-    failed, attempted = doctest.DocTestRunner().run(test, clear_globs=False)
-    assert attempted and not failed
-    return test.globs
+def members(cls):
+    """Its public methods and properties, but for those of other libraries."""
+    for name in dir(cls):
+        member = inspect.getattr_static(cls, name)
+        function = getattr(member, "fget", None) or getattr(member, "__func__", member)
+        if name[0] != "_" and getattr(function, "__module__", "").startswith("rfprobit"):
+            yield member if isinstance(member, property) else function
+
+
+MEMBERS = {member: cls for cls in CLASSES for member in members(cls)}
+FUNCTIONS = [one for one in (*EXPORTED, *MEMBERS) if inspect.isfunction(one)]
+FUNCTIONS = [one for one in FUNCTIONS if not (one.__doc__ or "").startswith("Does not apply")]
+
+
+def each(things):
+    return pytest.mark.parametrize("public", things, ids=lambda one: one.__qualname__)
+
+
+def section(public, title):
+    found = re.search(rf"^{title}\n-+\n(.*?)(?=^\w+\n-+\n|\Z)", inspect.getdoc(public), re.M | re.S)
+    return found[1] if found else ""
+
+
+def arguments(public):
+    parameters = inspect.signature(public).parameters
+    return {name: one for name, one in parameters.items() if name not in ("self", "cls")}
+
+
+@each(FUNCTIONS + ESTIMATORS)
+def test_each_argument_is_explained_and_typed(public):
+    entries = re.findall(r"^\*?(\w[\w, ]*) : (.*)\n +\S", section(public, "Parameters"), re.M)
+    explained = {name: kind for names, kind in entries for name in names.split(", ")}
+    assert explained.keys() == arguments(public).keys()
+    for name, argument in arguments(public).items():
+        assert str(argument.annotation) not in ("typing.Any", str(argument.empty)), name
+        for choice in re.findall(r'"(\w+)"', explained[name]):
+            assert repr(choice) in str(argument.annotation), f"{name} needs a Literal"
+
+
+@each(FUNCTIONS)
+def test_the_result_is_explained_and_typed(public):
+    returned = inspect.signature(public).return_annotation
+    assert str(returned) not in ("typing.Any", str(inspect.Signature.empty))
+    assert returned is None or section(public, "Returns")
+
+
+def test_properties_are_explained():
+    unexplained = [
+        (cls.__name__, one.fget.__name__)
+        for one, cls in MEMBERS.items()
+        if isinstance(one, property) and not one.__doc__
+    ]
+    assert not unexplained
+
+
+@each(ESTIMATORS)
+def test_estimators_cite_their_sources(public):
+    assert re.search(r"\(\d{4}\)", section(public, "References"))
+
+
+def run(public, names):
+    example = doctest.DocTestParser().get_doctest(section(public, "Examples"), names, "", None, 0)
+    failed, tried = doctest.DocTestRunner().run(example, clear_globs=False)
+    assert tried and not failed
+    return example.globs
 
 
 @pytest.fixture(scope="module")
-def names():
-    """What the classes' own examples define, for those of their methods."""
+def results_names():
+    """The examples of results' methods continue those of their classes."""
     return run(TreeResults, {}) | run(Effects, run(OutOfSampleResults, {}))
 
 
-@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__qualname__)
-def test_its_example_runs_and_its_arguments_are_explained(function, names, tmp_path, monkeypatch):
+@each(FUNCTIONS + CLASSES)
+def test_the_example_runs(public, results_names, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("Agg")
-    run(function, names)
+    assert not re.search(r"^ *\{\w+\}$", public.__doc__, re.M), "shared text was not filled in"
+    stands_alone = re.search("models|sklearn|montecarlo", public.__module__)
+    run(public, {} if stands_alone else results_names)
     plt.close("all")
-    explained = function.__doc__.partition("Parameters\n")[2].partition("Returns\n")[0]
-    assert all(
-        name in explained for name in inspect.signature(function).parameters.keys() - {"self"}
-    )

@@ -31,11 +31,11 @@ from .nodes import leaf_terms, node_estimates
 class _SavedTree(cart.GrownTree):
     """Its sequence is given, as working it out needs the rows."""
 
-    saved_sequence: cart.Sequence
+    saved_sequence: cart.PruningSequence
     partition: str | None
 
     @property
-    def sequence(self) -> cart.Sequence:
+    def sequence(self) -> cart.PruningSequence:
         return self.saved_sequence
 
 
@@ -252,7 +252,7 @@ def _assessment(frame: ModelFrame, target: Any, found: Record, fields: Fields) -
     in_range = (opens > 0) & (opens <= n_steps) & (~trees.is_leaf | (opens == n_steps))
     fields.require(in_range.all() and found["chosen"] < n_steps, "names no subtree of its own")
     n_leaves = 1 + np.bincount(opens, minlength=n_steps)[:n_steps].cumsum()
-    sequence = cart.Sequence(n_leaves, found["alpha"], found["risk"], opens)
+    sequence = cart.PruningSequence(n_leaves, found["alpha"], found["risk"], opens)
 
     no_rows = Data.of(np.empty((len(frame.columns), 0)), np.empty(0), frame.n_levels)
     data = frame.data if frame.has_rows else no_rows

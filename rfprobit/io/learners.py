@@ -181,7 +181,7 @@ def booster(frame: ModelFrame) -> Layout[Record]:
     )
     searched = Layout(
         search,
-        recipes=params.each(),
+        recipes=params.each().named("grid"),
         auto_depth=FLAG,
         auto_penalty=FLAG.optional(False),
         fixed_rounds=FLAG.of(lambda search: search.n_trees is not None),

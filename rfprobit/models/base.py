@@ -1,13 +1,28 @@
 """What every model class shares: it holds a checked sample."""
 
-from typing import Any, Self
+from abc import ABC, abstractmethod
+from typing import Any, Generic, Literal, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
+import patsy
+from numpy.typing import ArrayLike
 
-from ..design import Sample
+from ..design import Sample, sample_from_formula
 from ..errors import InputError
+from ..families import IndexFamily
 from ..frame import ModelFrame
 from ..limits import MAX_COLUMNS, MAX_ROWS
+from ..results.out_of_sample import OutOfSampleResults
+
+Missing = Literal["drop", "raise", "keep"]
+Column: TypeAlias = str | ArrayLike | None  # values for the rows, or the name of their column
+SomeResults = TypeVar("SomeResults", bound=OutOfSampleResults)
+
+
+class Columns(Protocol):
+    """A DataFrame of pandas or polars, or a dict of arrays."""
+
+    def __getitem__(self, name: str, /) -> Any: ...
 
 
 class Model:
@@ -24,7 +39,7 @@ class Model:
     def _take_options(self, target: Any) -> None:
         """Set whatever options the frame does not hold."""
 
-    def facts(self) -> dict[str, str]:
+    def _summary_rows(self) -> dict[str, str]:
         """The model's options, for a summary."""
         return {"Model": type(self).__name__}
 
@@ -73,6 +88,34 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.formula or self.endog_names}, {self.nobs:,} rows>"
+
+
+class IndexModel(Model, ABC, Generic[SomeResults]):
+    """A learner of one index, which a subclass pairs with a family and its results."""
+
+    _results: type[SomeResults]
+
+    @property
+    @abstractmethod
+    def family(self) -> IndexFamily: ...
+
+
+def formula_sample(
+    formula: str,
+    data: Columns,
+    kind: str,
+    subset: ArrayLike | None,
+    missing: Missing,
+    weights: Column,
+    groups: Column,
+    regressors: str | None = None,
+) -> Sample:
+    """The formula's functions are looked up where the user called `from_formula`."""
+    rows: dict[str, Any] = {"missing": missing, "weights": weights, "groups": groups}
+    env = patsy.EvalEnvironment.capture(3)
+    return sample_from_formula(
+        formula, data, kind=kind, env=env, subset=subset, regressors=regressors, **rows
+    )
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

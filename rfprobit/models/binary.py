@@ -2,49 +2,38 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
-import patsy
+from numpy.typing import ArrayLike
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..design import Sample, sample_from_arrays, sample_from_formula
+from ..design import Sample, sample_from_arrays
+from ..docstrings import with_shared_text
 from ..engine.links import LINKS
 from ..families import Binary
 from ..report.numbers import show
-from .base import Model
+from ..results.base import Exog
+from .base import Column, Columns, Missing, Model, formula_sample
+
+LinkName = Literal["probit", "logit", "cloglog"]
 
 
+@with_shared_text
 class BinaryChoiceModel(Model):
-    """P(y = event | x) = F(G(x)), for a known error law F and an unknown index G.
-
-    Parameters
-    ----------
-    endog : array_like
-        The outcome, with two values of any type.
-    exog : array_like
-        The covariates, with no constant. A DataFrame keeps its names and categoricals.
-    link : {"probit", "logit", "cloglog"}
-        The error law F.
-    event : optional
-        The outcome value that counts as 1. By default it is the later of the two.
-    missing : {"drop", "raise", "keep"}
-        What to do with incomplete rows. With "keep", splits learn where missing covariates go.
-    weights, groups : str or array_like, optional
-        Sampling weights, and clusters that are resampled and held out whole.
-    """
+    """P(y = event | x) = F(G(x)), for a known error law F and an unknown index G."""
 
     @names_its_arguments
     def __init__(
         self,
-        endog: Any,
-        exog: Any,
+        endog: ArrayLike,
+        exog: Exog,
         *,
-        link: str = "probit",
-        event: Any = None,
-        missing: str = "drop",
-        weights: Any = None,
-        groups: Any = None,
+        link: LinkName = "probit",
+        event: Hashable = None,
+        missing: Missing = "drop",
+        weights: Column = None,
+        groups: Column = None,
     ) -> None:
         sample = sample_from_arrays(
             endog, exog, kind="binary", missing=missing, weights=weights, groups=groups
@@ -56,30 +45,32 @@ class BinaryChoiceModel(Model):
     def from_formula(
         cls,
         formula: str,
-        data: Any,
-        subset: Any = None,
+        data: Columns,
+        subset: ArrayLike | None = None,
         *,
-        link: str = "probit",
-        event: Any = None,
-        missing: str = "drop",
-        weights: Any = None,
-        groups: Any = None,
+        link: LinkName = "probit",
+        event: Hashable = None,
+        missing: Missing = "drop",
+        weights: Column = None,
+        groups: Column = None,
     ) -> Self:
-        """The model of a patsy formula, on the rows of `data` that `subset` selects.
+        """The model of a patsy formula.
 
-        `subset` is a mask or a list of index labels. The options are those of the class.
+        Parameters
+        ----------
+        {formula}
+        {event}
+        {sampling}
+
+        {model}
+
+        Examples
+        --------
+        {votes}
+        >>> rfprobit.RFProbit.from_formula("vote ~ age + C(PID)", data, groups="popul").exog_names
+        ['age', 'C(PID)']
         """
-        env = patsy.EvalEnvironment.capture(2)
-        sample = sample_from_formula(
-            formula,
-            data,
-            kind="binary",
-            env=env,
-            subset=subset,
-            missing=missing,
-            weights=weights,
-            groups=groups,
-        )
+        sample = formula_sample(formula, data, "binary", subset, missing, weights, groups)
         model = cls.__new__(cls)
         model._set_up(sample, weights, link, event)
         return model
@@ -94,8 +85,8 @@ class BinaryChoiceModel(Model):
         """The outcome value that counts as 1."""
         return self.frame.classes[1]
 
-    def facts(self) -> dict[str, str]:
-        return {"Event": show(self.event), **super().facts(), "Link": self.link}
+    def _summary_rows(self) -> dict[str, str]:
+        return {"Event": show(self.event), **super()._summary_rows(), "Link": self.link}
 
     def _set_up(self, sample: Sample, weights: Any, link: str, event: Any) -> None:
         self.link = arguments.one_of("link", link, LINKS)

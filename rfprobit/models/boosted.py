@@ -1,4 +1,4 @@
-"""The boosted probit."""
+"""The boosted probit and the boosted regression."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -7,92 +7,71 @@ from typing import Any
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..docstrings import with_shared_text
 from ..fits.boosted import BoostedFit
 from ..learners.boosting.boosting import BinnedData, BoostingParams, boost
 from ..learners.boosting.stopping import BoostingSearch, validate
 from ..learners.forest.binary_choice import overall_index
 from ..limits import MAX_BOOSTED_LEAVES, MAX_TREES
 from ..progress import long_call
-from ..results.estimators import BoostedProbitResults
+from ..results.estimators import BoostedProbitResults, BoostedRegressionResults
+from .base import IndexModel, SomeResults
 from .binary import BinaryChoiceModel, checked_index
-from .forest_arguments import OptionalTunable, optional_whole, thread_count
+from .forest_arguments import Auto, OptionalTunable, optional_whole, thread_count
 from .monotone import checked_monotone, column_signs
+from .regression import RegressionModel
 
 
-class BoostedProbit(BinaryChoiceModel):
-    """A binary choice model whose index is a sum of trees, each a Newton step on the likelihood.
-
-    Make one with `BoostedProbit.from_formula(formula, data)` or `BoostedProbit(endog, exog)`.
-    """
-
+@with_shared_text
+class Boosted(IndexModel[SomeResults]):
     @names_its_arguments
     @long_call
     def fit(
         self,
         *,
-        n_trees: int | str = "auto",
+        n_trees: int | Auto = "auto",
         learning_rate: float | Sequence[float] = BoostingParams.learning_rate,
         maxdepth: OptionalTunable = "auto",
         maxnode: int | Sequence[int | None] | None = None,
         minsize: int = 2,
-        penalty: float | Sequence[float] | str = "auto",
+        penalty: float | Sequence[float] | Auto = "auto",
         noise: float = BoostingParams.noise,
         rsampling: float = 1.0,
         rsplitting: float | None = None,
         max_bins: int | None = 256,
         monotone: Mapping[str, int] | None = None,
-        shift: float | str = "auto",
+        shift: float | Auto = "auto",
         seed: int | None = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
-    ) -> BoostedProbitResults:
-        """Boost, choosing whatever is "auto" or a list by five-fold log loss.
+    ) -> SomeResults:
+        """Boost, choosing whatever is "auto" or a list by five-fold log loss or squared error.
 
         Parameters
         ----------
-        n_trees : int or "auto"
-            The number of rounds. "auto" stops early, after at most 5,000.
-        learning_rate : float or list
-            The share of each Newton step that is taken.
-        maxdepth : int, list, "auto" or None
-            The most splits on a path. "auto" searches from 1 to 8, unless `maxnode` is given.
-        maxnode : int, list or None
-            The most leaves in a tree, grown breadth first.
-        minsize : int
-            A node with fewer rows is not split.
-        penalty : float, list or "auto"
-            Added to each leaf's curvature, on the probit's scale, which shrinks its step. "auto"
-            is 10, or 0.5 if `n_trees` is "auto" too and the outcomes are nearly separated.
-        noise : float
-            The scale of a random term in each cut's gain, which smooths the index. 0 takes the
-            best cut.
-        rsampling, rsplitting : float
-            The shares of the rows, without replacement, and of the variables that a tree uses.
-        max_bins : int or None
-            Cut each variable only at about this many quantiles. None tries every cut.
-        monotone : dict, optional
-            For a variable, 1 if the index may only rise with it, and -1 if it may only fall.
-        shift : float or "auto"
-            A constant added to the index. "auto" is 0, unless `n_trees` is "auto" too and an
-            outcome has under a third of the rows: it then makes the mean out-of-fold probability
-            equal the events' share.
-        seed : int or None
-            The same seed gives the same result on any number of threads. None draws one.
-        n_jobs : int or None
-            The number of threads, which the folds share. None uses every core.
-        progress : bool or None
-            None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
-            remember it.
+        {boosting}
+        {boosting_shift}
+        {running}
+
+        Returns
+        -------
+        BoostedProbitResults or BoostedRegressionResults
+
+        Examples
+        --------
+        {votes}
+        >>> model = rfprobit.BoostedProbit.from_formula("vote ~ selfLR + age", data)
+        >>> model.fit(maxdepth=[1, 2], monotone={"selfLR": 1}, seed=1).tuning.maxdepth.tolist()
+        [1, 2]
         """
         seed, n_jobs = arguments.seed_or_fresh(seed), thread_count(n_jobs)
         monotone, auto_depth = checked_monotone(monotone), arguments.is_auto(maxdepth)
-        if auto_depth:
-            maxdepth, auto_depth = (
-                (BoostingParams.maxdepth, True) if maxnode is None else (None, False)
-            )
+        if auto_depth:  # a limit on the leaves replaces the search for a depth
+            auto_depth = maxnode is None
+            maxdepth = BoostingParams.maxdepth if auto_depth else None
         if auto_penalty := arguments.is_auto(penalty):
             penalty, auto_penalty = BoostingParams.penalty, arguments.is_auto(n_trees)
-        recipe = partial(
+        params = partial(
             BoostingParams,
             minsize=arguments.whole("minsize", minsize, 1),
             noise=arguments.real("noise", noise, lambda v: 0 <= v <= 100, "from 0 to 100"),
@@ -100,35 +79,60 @@ class BoostedProbit(BinaryChoiceModel):
             rsplitting=None if rsplitting is None else arguments.share("rsplitting", rsplitting),
             signs=column_signs(monotone, self.frame),
         )
+        rate = partial(arguments.share, "learning_rate")
+        depth = optional_whole("maxdepth", 1, ', "auto" or None')
         listed = product(
-            arguments.candidates(
-                "learning_rate", learning_rate, partial(arguments.share, "learning_rate")
-            ),
-            arguments.candidates(
-                "maxdepth", maxdepth, optional_whole("maxdepth", 1, ', "auto" or None')
-            ),
+            arguments.candidates("learning_rate", learning_rate, rate),
+            arguments.candidates("maxdepth", maxdepth, depth),
             arguments.candidates("maxnode", maxnode, _maxnode),
             arguments.candidates("penalty", penalty, _penalty),
         )
+        rounds = None
+        if not arguments.is_auto(n_trees):
+            rounds = arguments.whole("n_trees", n_trees, 1, MAX_TREES, ' or "auto"')
         search = BoostingSearch(
-            [recipe(rate, depth, leaves, penalty=size) for rate, depth, leaves, size in listed],
+            [params(rate, depth, leaves, penalty=size) for rate, depth, leaves, size in listed],
             auto_depth,
             auto_penalty,
-            None
-            if arguments.is_auto(n_trees)
-            else arguments.whole("n_trees", n_trees, 1, MAX_TREES, ' or "auto"'),
+            rounds,
             optional_whole("max_bins", 2, " or None")(max_bins),
             self._shift(shift, n_trees),
         )
-        problem = BinnedData(self.frame.data, self.family, search.max_bins, seed, n_jobs)
-        validation, chosen, rounds, added = None, search.recipes[0], search.n_trees, search.shift
+        binned = BinnedData(self.frame.data, self.family, search.max_bins, seed, n_jobs)
+        validation, chosen, added = None, search.grid[0], search.shift
         if not search.is_fixed:  # otherwise the folds wait until something needs them
-            validation = validate(problem, search)
+            validation = validate(binned, search)
             (chosen, rounds, _), added = validation.candidates[validation.chosen], validation.shift
         assert rounds is not None and added is not None
-        booster = boost(problem, chosen, rounds).shifted(added)
+        booster = boost(binned, chosen, rounds).shifted(added)
         given = chosen, search._replace(shift=added), monotone, seed, n_jobs, validation
-        return BoostedProbitResults(self, BoostedFit(self.frame, self.family, booster, *given))
+        return self._results(self, BoostedFit(self.frame, self.family, booster, *given))
+
+    def _shift(self, shift: Any, n_trees: Any) -> float | None:
+        if not arguments.is_auto(shift):
+            arguments.real("shift", shift, lambda v: v == 0, '0 or "auto" in a regression')
+        return 0.0
+
+
+@with_shared_text
+class BoostedProbit(BinaryChoiceModel, Boosted[BoostedProbitResults]):
+    """A binary choice model whose index is a sum of trees, each a Newton step on the likelihood.
+
+    {binary_model}
+
+    References
+    ----------
+    {friedman_2001}
+
+    Examples
+    --------
+    {votes}
+    >>> res = rfprobit.BoostedProbit.from_formula("vote ~ selfLR + age", data).fit(seed=1)
+    >>> res.importance().relative.idxmax()
+    'selfLR'
+    """
+
+    _results = BoostedProbitResults
 
     def _shift(self, shift: Any, n_trees: Any) -> float | None:
         if not arguments.is_auto(shift):
@@ -137,12 +141,32 @@ class BoostedProbit(BinaryChoiceModel):
         return None if is_scarce and arguments.is_auto(n_trees) else 0.0
 
 
+@with_shared_text
+class BoostedRegression(RegressionModel, Boosted[BoostedRegressionResults]):
+    """A regression whose mean is a sum of trees, each fitted to the residuals of those before.
+
+    {regression_model}
+
+    References
+    ----------
+    {friedman_2001}
+
+    Examples
+    --------
+    {votes}
+    >>> model = rfprobit.BoostedRegression.from_formula("income ~ age + educ", data)
+    >>> res = model.fit(monotone={"educ": 1}, seed=1)
+    >>> res.partial_dependence("educ", debias=False).predicted.is_monotonic_increasing
+    True
+    """
+
+    _results = BoostedRegressionResults
+
+
 def _maxnode(value: Any) -> int | None:
-    return (
-        None
-        if value is None
-        else arguments.whole("maxnode", value, 2, MAX_BOOSTED_LEAVES, " or None")
-    )
+    if value is None:
+        return None
+    return arguments.whole("maxnode", value, 2, MAX_BOOSTED_LEAVES, " or None")
 
 
 def _penalty(value: Any) -> float:

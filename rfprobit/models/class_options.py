@@ -1,13 +1,18 @@
 """Checks of the priors and costs of a classification."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..limits import MAX_CLASSES
+
+Impurity = Literal["gini", "entropy"]
+Priors: TypeAlias = ArrayLike | Mapping[Any, float] | None
+Costs: TypeAlias = ArrayLike | pd.DataFrame | None
 
 
 def checked_priors(priors: Any, classes: Sequence[Any]) -> np.ndarray | None:

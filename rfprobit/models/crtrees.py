@@ -6,11 +6,12 @@ from math import isqrt
 from typing import Any, Self
 
 import numpy as np
-import patsy
+from numpy.typing import ArrayLike
 
 from .. import arguments
 from ..arguments import names_its_arguments
-from ..design import Sample, sample_from_arrays, sample_from_formula
+from ..design import Sample, sample_from_arrays
+from ..docstrings import with_shared_text
 from ..errors import InputError
 from ..families import Multiclass
 from ..fits.forest import ForestFit
@@ -23,11 +24,12 @@ from ..learners.forest.regression import Regression
 from ..learners.forest.target import Target
 from ..learners.forest.tuning import tune_and_grow
 from ..progress import long_call
+from ..results.base import Exog, WithOutcome
 from ..results.classification_tree import ClassificationTreeResults
 from ..results.estimators import ClassificationForestResults, RegressionForestResults
 from ..results.regression_tree import RegressionTreeResults
-from .base import Model
-from .class_options import checked_costs, checked_priors
+from .base import Column, Columns, Missing, Model, formula_sample
+from .class_options import Costs, Impurity, Priors, checked_costs, checked_priors
 from .forest_arguments import (
     OptionalTunable,
     Tunable,
@@ -37,44 +39,48 @@ from .forest_arguments import (
 )
 
 
+@with_shared_text
 class CRTrees(Model):
     """Trees and forests for a numeric outcome, or for any number of classes.
 
+    Make one from arrays, or with `from_formula`. `fit` grows one honest tree, as Stata's crtrees
+    does, and `fit_forest` a random forest.
+
     Parameters
     ----------
-    endog, exog : array_like
-        The outcome and the splitting variables. A DataFrame keeps its names and categoricals.
-    classification : bool or None
-        None classifies an outcome that is text or categorical, and one with two values unless
-        `regressors` is given.
-    regressors : str, optional
-        Regression: terms for least squares in each leaf: "a + b", or "0 + a" for no constant.
-    impurity : {"gini", "entropy"}
-        Classification: the measure by which splits are chosen.
-    priors : array_like or mapping, optional
-        Classification: the classes' shares in the population. By default, those in the sample.
-    costs : array_like or DataFrame, optional
-        Classification: at [i, j], the cost of predicting class i when the truth is j.
-    missing : {"drop", "raise", "keep"}
-        What to do with incomplete rows. With "keep", splits learn where missing covariates go.
-    weights, groups : str or array_like, optional
-        Sampling weights, and clusters that are resampled and held out whole.
+    endog : array_like
+        The outcome.
+    {covariates}
+    {tree_kind}
+    {sampling}
+
+    References
+    ----------
+    {breiman_1984}
+
+    {breiman_2001}
+
+    Examples
+    --------
+    {votes}
+    >>> model = rfprobit.CRTrees(data.PID, data[["selfLR", "age"]], classification=True)
+    >>> tree, forest = model.fit(seed=1), model.fit_forest(n_trees=100, seed=1)
     """
 
     @names_its_arguments
     def __init__(
         self,
-        endog: Any,
-        exog: Any,
+        endog: ArrayLike,
+        exog: Exog,
         *,
         classification: bool | None = None,
-        regressors: Any = None,
-        impurity: str = "gini",
-        priors: Any = None,
-        costs: Any = None,
-        missing: str = "drop",
-        weights: Any = None,
-        groups: Any = None,
+        regressors: str | Exog | None = None,
+        impurity: Impurity = "gini",
+        priors: Priors = None,
+        costs: Costs = None,
+        missing: Missing = "drop",
+        weights: Column = None,
+        groups: Column = None,
     ) -> None:
         sample = sample_from_arrays(
             endog,
@@ -92,34 +98,36 @@ class CRTrees(Model):
     def from_formula(
         cls,
         formula: str,
-        data: Any,
-        subset: Any = None,
+        data: Columns,
+        subset: ArrayLike | None = None,
         *,
         classification: bool | None = None,
         regressors: str | None = None,
-        impurity: str = "gini",
-        priors: Any = None,
-        costs: Any = None,
-        missing: str = "drop",
-        weights: Any = None,
-        groups: Any = None,
+        impurity: Impurity = "gini",
+        priors: Priors = None,
+        costs: Costs = None,
+        missing: Missing = "drop",
+        weights: Column = None,
+        groups: Column = None,
     ) -> Self:
         """The model of a patsy formula, whose right side lists the splitting variables.
 
-        `subset` is a mask or a list of index labels. The options are those of the class.
+        Parameters
+        ----------
+        {formula}
+        {tree_kind}
+        {sampling}
+
+        {model}
+
+        Examples
+        --------
+        {votes}
+        >>> rfprobit.CRTrees.from_formula("income ~ age", data, regressors="educ").regressor_names
+        ['educ']
         """
-        env = patsy.EvalEnvironment.capture(2)
-        sample = sample_from_formula(
-            formula,
-            data,
-            kind=_kind(classification),
-            env=env,
-            subset=subset,
-            missing=missing,
-            weights=weights,
-            groups=groups,
-            regressors=regressors,
-        )
+        kind = _kind(classification)
+        sample = formula_sample(formula, data, kind, subset, missing, weights, groups, regressors)
         model = cls.__new__(cls)
         model._set_up(sample, weights, impurity, priors, costs)
         return model
@@ -187,15 +195,20 @@ class CRTrees(Model):
             is 0, or 1 with `bootstraps`.
         minsize : int
             A node with fewer rows is not split. By default the tree is grown out.
-        seed : int or None
-            For the random partition or resamples. None draws one.
         minleaf : int
             The fewest rows in a leaf; never fewer than one more than the leaf's coefficients.
-        n_jobs : int or None
-            The number of threads. None uses every core.
-        progress : bool or None
-            None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
-            remember it.
+        {running}
+
+        Returns
+        -------
+        RegressionTreeResults or ClassificationTreeResults
+
+        Examples
+        --------
+        {votes}
+        >>> tree = rfprobit.CRTrees.from_formula("vote ~ selfLR", data).fit(vcv=10, rule=1, seed=1)
+        >>> tree.n_leaves
+        2
         """
         data, n_jobs = self.frame.data, thread_count(n_jobs)
         methods = {"lssize": lssize, "vcv": vcv, "bootstraps": bootstraps}
@@ -239,16 +252,33 @@ class CRTrees(Model):
         rsampling: float = 1.0,
         rsplitting: float | None = None,
         max_bins: int | None = None,
-        validation: Any = None,
+        validation: WithOutcome | None = None,
         seed: int | None = None,
         n_jobs: int | None = None,
         executor: Executor | None = None,
         progress: bool | None = None,
     ) -> RegressionForestResults | ClassificationForestResults:
-        """Tune and grow a random forest, by out-of-bag squared error or Brier score.
+        """Tune and grow a random forest.
 
-        The arguments are those of `RFProbit.fit`, and `rsplitting`: the share of the splitting
-        variables that a whole tree may use. `mtry` then draws among those at each split.
+        A number fixes a setting, and a list or "auto" is searched by the out-of-bag squared error
+        or Brier score.
+
+        Parameters
+        ----------
+        {forest}
+        {rsplitting}
+        {growing}
+
+        Returns
+        -------
+        RegressionForestResults or ClassificationForestResults
+
+        Examples
+        --------
+        {votes}
+        >>> model = rfprobit.CRTrees.from_formula("income ~ age + educ", data)
+        >>> len(model.fit_forest(n_trees=100, mtry=1, minsize=[20, 80], seed=1).tuning)
+        2
         """
         data, n_jobs = self.frame.data, thread_count(n_jobs)
         if not data.n_splitting:
@@ -273,7 +303,7 @@ class CRTrees(Model):
         results = ClassificationForestResults if self.classification else RegressionForestResults
         return results(self, ForestFit(self.frame, forest, trials, held_out))
 
-    def facts(self) -> dict[str, str]:
+    def _summary_rows(self) -> dict[str, str]:
         """The model's options, for a summary."""
         target = self._target
         if not isinstance(target, Classification):

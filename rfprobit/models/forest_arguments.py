@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, Literal
 
 from .. import arguments
 from ..engine.threads import usable_cores
@@ -11,8 +11,9 @@ from ..learners.forest.target import Target
 from ..learners.forest.tuning import AUTO, Search
 from ..limits import MAX_TREES
 
-Tunable = int | Sequence[int] | str
-OptionalTunable = int | Sequence[int | None] | str | None
+Auto = Literal["auto"]
+Tunable = int | Sequence[int] | Auto
+OptionalTunable = int | Sequence[int | None] | Auto | None
 
 
 def forest_search(

@@ -1,6 +1,6 @@
 """The kernel probit of Yan (2023)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..docstrings import with_shared_text
 from ..engine.threads import serial_blas
 from ..errors import InputError
 from ..fits.kernel import TunedKernel
@@ -16,13 +17,28 @@ from ..learners.kernel.tuning import learn_relevance, tune_kernel
 from ..progress import long_call
 from ..results.estimators import KernelProbitResults
 from .binary import BinaryChoiceModel
-from .forest_arguments import thread_count
+from .forest_arguments import Auto, thread_count
 
 
+@with_shared_text
 class KernelProbit(BinaryChoiceModel):
     """A binary choice model whose index is a smooth function, expanded on a Gaussian kernel.
 
-    Make one with `KernelProbit.from_formula(formula, data)` or `KernelProbit(endog, exog)`.
+    It takes no missing covariates.
+
+    {binary_model}
+
+    References
+    ----------
+    Yan, G. (2023). Three Essays on the Econometrics of Machine Learning. Indiana University.
+
+    {zhang_2024}
+
+    Examples
+    --------
+    {votes}
+    >>> res = rfprobit.KernelProbit.from_formula("vote ~ selfLR + age", data).fit(rank=50, seed=1)
+    >>> curve = res.partial_dependence("age")
     """
 
     @names_its_arguments
@@ -30,9 +46,9 @@ class KernelProbit(BinaryChoiceModel):
     def fit(
         self,
         *,
-        bandwidth: float | Sequence[float] | str = "auto",
-        penalty: float | Sequence[float] | str = "auto",
-        relevance: Sequence[float] | str = "auto",
+        bandwidth: float | Sequence[float] | Auto = "auto",
+        penalty: float | Sequence[float] | Auto = "auto",
+        relevance: Sequence[float] | Mapping[str, float] | Auto = "auto",
         rank: int = 500,
         seed: int | None = None,
         n_jobs: int | None = None,
@@ -50,13 +66,18 @@ class KernelProbit(BinaryChoiceModel):
             a first fit if `bandwidth` is "auto" too, and otherwise takes them as 1.
         rank : int
             The number of landmark points on which the index is expanded.
-        seed : int or None
-            For the landmarks and the folds. None draws one.
-        n_jobs : int or None
-            The number of threads. None uses every core.
-        progress : bool or None
-            None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
-            remember it.
+        {running}
+
+        Returns
+        -------
+        KernelProbitResults
+
+        Examples
+        --------
+        {votes}
+        >>> model = rfprobit.KernelProbit.from_formula("vote ~ selfLR + age", data)
+        >>> len(model.fit(bandwidth=[1, 2], penalty=0.3, rank=50, seed=1).tuning)
+        2
         """
         if self.frame.design.keeps_missing:
             raise InputError(

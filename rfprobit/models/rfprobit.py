@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from math import isqrt
-from typing import Any
+from typing import Any, Literal
 
 from .. import arguments
 from ..arguments import names_its_arguments
+from ..docstrings import with_shared_text
 from ..engine.criteria.likelihood import MIN_PENALTY
 from ..fits.forest import ForestFit
 from ..learners.data import Data
 from ..learners.forest.binary_choice import BinaryChoice, auto_target, given_target
 from ..learners.forest.tuning import tune_and_grow
 from ..progress import long_call
+from ..results.base import WithOutcome
 from ..results.estimators import RFProbitResults
 from .binary import BinaryChoiceModel, checked_index
 from .forest_arguments import (
+    Auto,
     OptionalTunable,
     Tunable,
     checked_executor,
@@ -24,11 +27,25 @@ from .forest_arguments import (
     thread_count,
 )
 
+PenaltyType = Literal["l2", "l1"]
 
+
+@with_shared_text
 class RFProbit(BinaryChoiceModel):
     """A binary choice model whose index is a forest of trees grown by penalised likelihood.
 
-    Make one with `RFProbit.from_formula(formula, data)` or `RFProbit(endog, exog)`.
+    {binary_model}
+
+    References
+    ----------
+    {zhang_2024}
+
+    Examples
+    --------
+    {votes}
+    >>> res = rfprobit.RFProbit.from_formula("vote ~ selfLR + age + educ", data).fit(seed=1)
+    >>> res.get_margeff().params.idxmax()
+    'selfLR'
     """
 
     @names_its_arguments
@@ -42,14 +59,14 @@ class RFProbit(BinaryChoiceModel):
         minleaf: int = 1,
         maxdepth: OptionalTunable = None,
         maxnode: OptionalTunable = None,
-        penalty: float | Sequence[float] | str = "auto",
-        penalty_type: str = "l2",
-        penalty_center: float | str = "auto",
-        shift: float | str = "auto",
-        min_gain: float | str | None = "auto",
+        penalty: float | Sequence[float] | Auto = "auto",
+        penalty_type: PenaltyType = "l2",
+        penalty_center: float | Auto = "auto",
+        shift: float | Auto = "auto",
+        min_gain: float | Auto | None = "auto",
         rsampling: float = 1.0,
         max_bins: int | None = None,
-        validation: Any = None,
+        validation: WithOutcome | None = None,
         seed: int | None = None,
         n_jobs: int | None = None,
         executor: Executor | None = None,
@@ -57,51 +74,25 @@ class RFProbit(BinaryChoiceModel):
     ) -> RFProbitResults:
         """Tune and grow the forest.
 
-        For `mtry`, `minsize`, `maxdepth`, `maxnode` and `penalty`, a number fixes the value, and
-        a list or "auto" is searched by out-of-bag log loss.
+        A number fixes a setting, and a list or "auto" is searched by out-of-bag log loss.
 
         Parameters
         ----------
-        n_trees : int
-            The number of trees.
-        mtry : int, list or "auto"
-            The variables drawn at each split.
-        minsize : int, list or "auto"
-            A node with fewer draws is not split.
-        minleaf : int
-            The fewest draws in a child.
-        maxdepth, maxnode : int, list, "auto" or None
-            The most splits on a path, and the most leaves in a tree, grown breadth first.
-        penalty : float, list or "auto"
-            The weight of the penalty on each leaf's index.
-        penalty_type : {"l2", "l1"}
-            The penalty is on the square, or on the absolute value.
-        penalty_center : float or "auto"
-            The index towards which the penalty pulls. "auto" is 0, as in the paper, unless an
-            outcome has under a third of the rows: it is then the sample's overall index.
-        shift : float or "auto"
-            A constant added to the index. "auto" is 0, except in that same case: it then makes
-            the mean out-of-bag probability equal the events' share.
-        min_gain : float, None or "auto"
-            A node is split only if that raises the penalised log-likelihood by more. None always
-            splits, as in the paper. "auto" is None with a given penalty and a balanced outcome,
-            and otherwise 0.
-        rsampling : float
-            1 is the bootstrap; less is that share of the rows, without replacement.
-        max_bins : int or None
-            Cut each variable only at about this many quantiles. None tries every cut.
-        validation : DataFrame, or (endog, exog), optional
-            Data whose loss is shown in `tuning`. It chooses nothing.
-        seed : int or None
-            The same seed gives the same result on any number of threads. None draws one.
-        n_jobs : int or None
-            The number of threads. None uses every core.
-        executor : Executor, optional
-            Grows the trees, each worker on one thread, with the same result. Tuning's small pilot
-            forests stay on this process's threads.
-        progress : bool or None
-            None shows a bar on work longer than 2 s, on a terminal or in a notebook. The results
-            remember it.
+        {forest}
+        {leaf_penalty}
+        {growing}
+
+        Returns
+        -------
+        RFProbitResults
+
+        Examples
+        --------
+        {votes}
+        >>> model = rfprobit.RFProbit.from_formula("vote ~ selfLR + age", data)
+        >>> res = model.fit(n_trees=100, mtry=1, minsize=40, penalty=[0.5, 2], seed=1)
+        >>> res.tuning.penalty.tolist()
+        [0.5, 2.0]
         """
         data, n_jobs = self.frame.data, thread_count(n_jobs)
         n_columns = len(data.x)

@@ -27,6 +27,16 @@ _TITLES = {
 
 
 class Run:
+    """The replications of a study, from `run` or `load`.
+
+    Examples
+    --------
+    >>> from rfprobit import montecarlo
+    >>> study = montecarlo.run("2a", 200, "probit", reps=2, seed=1, test_size=500)
+    >>> study.table.method.unique().tolist()
+    ['probit', 'bayes']
+    """
+
     def __init__(self, records: Sequence[Record], settings: Mapping[str, Any]) -> None:
         self._records, self._settings = records, dict(settings)
 
@@ -74,7 +84,19 @@ class Run:
         return table.merge(self._published(), how="left", on=[*_CELL, "metric"])
 
     def summary(self) -> "Summary":
-        """A table for each design and metric, with standard errors and the paper's figures."""
+        """A table for each design and metric, with standard errors and the paper's figures.
+
+        Returns
+        -------
+        Summary
+            It prints as text, and has `as_latex`, `as_html` and `as_csv`.
+
+        Examples
+        --------
+        >>> from rfprobit import montecarlo
+        >>> study = montecarlo.run("2a", 200, "probit", reps=2, seed=1, test_size=500)
+        >>> latex = study.summary().as_latex()
+        """
         from ..report import tables  # statsmodels is slow to import, and only this needs it
 
         table, parts = self.table, []
@@ -139,7 +161,24 @@ def _mean(values: np.ndarray) -> tuple[float, float]:
 
 
 def load(*paths: str | PathLike[str]) -> Run:
-    """The replications in one file, or in several that share out the same study."""
+    """The replications in one file, or in several that share out the same study.
+
+    Parameters
+    ----------
+    *paths : str or path
+        Files that `run` wrote.
+
+    Returns
+    -------
+    Run
+
+    Examples
+    --------
+    >>> from rfprobit import montecarlo
+    >>> study = montecarlo.run("2a", 200, "probit", reps=2, seed=1, path="study.jsonl")
+    >>> len(montecarlo.load("study.jsonl").replications)
+    4
+    """
     settings: dict[str, Any] = {}
     records: dict[Any, Record] = {}
     for path in paths:

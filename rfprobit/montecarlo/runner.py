@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import product
 from os import PathLike
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,22 +19,25 @@ from ..errors import InputError
 from ..models.forest_arguments import checked_executor, thread_count
 from ..models.rfprobit import RFProbit
 from ..progress import counted, long_call
-from .designs import SPECS, draw
+from .designs import SPECS, Design, draw
 from .fingerprints import design_digest, method_digest
 from .journal import Journal
-from .methods import METHODS, PAPER_METHODS
+from .methods import METHODS, PAPER_METHODS, Method
 from .replication import BAYES, Replication, design_truth
 from .results import Run
 
+Function = TypeVar("Function")
+# Built-in names or functions: one, a list of them, or a dict that names them.
+Named: TypeAlias = str | Function | Iterable[str | Function] | Mapping[str, str | Function]
 SIZES = (200, 500, 1000, 2000, 5000, 10_000)
 
 
 @names_its_arguments
 @long_call
 def run(
-    specs: Any = None,
+    specs: Named[Design] | None = None,
     sizes: int | Sequence[int] = SIZES,
-    methods: Any = None,
+    methods: Named[Method] | None = None,
     reps: int | Sequence[int] = 10,
     seed: int | None = None,
     *,
@@ -54,7 +57,8 @@ def run(
     specs : list or dict, optional
         Names in `SPECS`, or functions `design(n, rng)` that return the covariates and their true
         index, as values or as a function of the covariates. By default, the paper's five.
-    sizes : list of int
+    sizes : int or list of int
+        The numbers of rows in the samples.
     methods : list or dict, optional
         Names in `METHODS`, or functions `estimator(y, x, seed)` that return a fitted model or a
         function from covariates to probabilities. By default the paper's, which are all
@@ -64,6 +68,7 @@ def run(
     seed : int or None
         None takes the seed of the run in `path`, or else draws one.
     test_size : int
+        The number of new rows on which errors are measured.
     effects : bool or list of str
         Also measure the bias, RMSE and coverage of the average effects of all, or these, variables.
     path : path, optional
@@ -75,6 +80,16 @@ def run(
         one replication at a time.
     progress : bool or None
         None shows a bar on work longer than 2 s, on a terminal or in a notebook.
+
+    Returns
+    -------
+    Run
+
+    Examples
+    --------
+    >>> from rfprobit import montecarlo
+    >>> montecarlo.run(["2a"], [200], ["probit", "rfprobit"], reps=2, seed=1, test_size=500)
+    <Run: 6 fits, 0 failed, seed 1>
     """
     methods = PAPER_METHODS if methods is None else methods
     designs, estimators = _named("specs", specs, SPECS), _named("methods", methods, METHODS)
@@ -192,8 +207,34 @@ def _named(what: str, given: Any, built_in: Mapping[str, Any]) -> dict[str, Any]
 
 
 @names_its_arguments
-def oob_curve(spec: str = "2a", n: int = 2000, n_trees: int = 500, seed: int = 1) -> pd.DataFrame:
-    """The forest probit's out-of-bag loss by the number of trees: the paper's Figure 4."""
+def oob_curve(
+    spec: Literal["1", "2a", "2b", "3", "4"] = "2a",
+    n: int = 2000,
+    n_trees: int = 500,
+    seed: int = 1,
+) -> pd.DataFrame:
+    """The forest probit's out-of-bag loss by the number of trees: the paper's Figure 4.
+
+    Parameters
+    ----------
+    spec : {"1", "2a", "2b", "3", "4"}
+        One of the paper's designs.
+    n, n_trees : int
+        The numbers of rows and of trees.
+    seed : int
+        For the sample and the forest.
+
+    Returns
+    -------
+    DataFrame
+        `oob_loss` and `oob_error`, by the number of trees.
+
+    Examples
+    --------
+    >>> from rfprobit import montecarlo
+    >>> montecarlo.oob_curve(n=200, n_trees=50).shape
+    (50, 2)
+    """
     design = SPECS[arguments.one_of("spec", spec, SPECS)]
     sample = draw(design, arguments.whole("n", n, 2), np.random.default_rng(seed))
     return RFProbit(sample.y, sample.x).fit(n_trees=n_trees, seed=seed).error_curve()

@@ -292,7 +292,7 @@ class TreeResults(Results[TreeFit], ABC):
             f"{self._kind} Tree Results",
             {
                 "Dep. Variable": self._frame.outcome.name,
-                **self.model.facts(),
+                **self.model._summary_rows(),
                 **chosen,
                 "Seed": str(self.seed),
             },

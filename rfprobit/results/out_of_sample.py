@@ -115,7 +115,7 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         >>> latex = res.summary().as_latex()
         """
         effects = arguments.flag("effects", effects)
-        return fit_summary(self._title, self.model.facts(), self._fit, effects, alpha)
+        return fit_summary(self._title, self.model._summary_rows(), self._fit, effects, alpha)
 
     @names_its_arguments
     def pred_table(self, threshold: float | None = None) -> np.ndarray:

@@ -5,7 +5,16 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from rfprobit import BoostedProbit, CRTrees, InputError, KernelProbit, RFProbit, StackedProbit
+from rfprobit import (
+    BoostedProbit,
+    BoostedRegression,
+    CRTrees,
+    InputError,
+    KernelProbit,
+    RFProbit,
+    StackedProbit,
+    StackedRegression,
+)
 from rfprobit.families import Binary
 from rfprobit.fits.stacked import StackedFit
 from rfprobit.learners.additive.smooth import Splines, fit_smooth
@@ -79,6 +88,12 @@ FITS = {
         "works ~ age + region + joined", DATA, missing="keep"
     ).fit(n_trees=15, maxdepth=[1, 2], learning_rate=0.3, monotone={"age": 1}, seed=1),
     "stacked probit": stack_of_every_part,
+    "boosted regression": lambda: BoostedRegression.from_formula(
+        "wage ~ age + region + joined", DATA, missing="keep", weights="weight", groups="firm"
+    ).fit(n_trees=15, maxdepth=[1, 2], learning_rate=0.3, monotone={"age": 1}, seed=1),
+    "stacked regression": lambda: StackedRegression.from_formula(
+        "wage ~ age + region + joined", DATA, missing="keep"
+    ).fit(seed=1),
     "regression forest": lambda: CRTrees.from_formula(
         "wage ~ age + region", DATA, regressors="income"
     ).fit_forest(**FOREST),

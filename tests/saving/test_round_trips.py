@@ -97,7 +97,7 @@ def test_nothing_is_kept_for_each_row(name, saved):
         assert b"person" not in content and b"firm " not in content
         values = np.concatenate([DATA.age.dropna(), DATA.income, DATA.weight])
         n_found = sum(v.tobytes() in content or str(v).encode() in content for v in values)
-        assert n_found <= (len(DATA) // 4 if name == "stacked probit" else 0)  # its knots
+        assert n_found <= (len(DATA) // 4 if "stacked" in name else 0)  # its knots
 
 
 @pytest.mark.parametrize("name", ["probit", "regression tree"])

@@ -11,13 +11,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from rfprobit import BoostedProbit, CRTrees, RFProbit, StackedProbit
+from rfprobit import (
+    BoostedProbit,
+    BoostedRegression,
+    CRTrees,
+    RFProbit,
+    StackedProbit,
+    StackedRegression,
+)
 from rfprobit.sklearn import (
     BoostedProbitClassifier,
+    BoostedRegressor,
     CRForestClassifier,
     CRForestRegressor,
     RFProbitClassifier,
     StackedProbitClassifier,
+    StackedRegressor,
 )
 
 QUICK = {"n_trees": 20, "mtry": 1, "minsize": 5}
@@ -39,6 +48,8 @@ def frame(mroz):
         RFProbitClassifier(**QUICK, penalty=1),
         BoostedProbitClassifier(30, maxdepth=2, learning_rate=0.3),
         StackedProbitClassifier(),
+        BoostedRegressor(30, maxdepth=2, learning_rate=0.3),
+        StackedRegressor(),
         CRForestClassifier(**QUICK),
         CRForestRegressor(**QUICK, missing="keep"),
     ],
@@ -55,12 +66,15 @@ def test_scikit_learns_checks(estimator):
         (RFProbitClassifier, RFProbit.fit),
         (BoostedProbitClassifier, BoostedProbit.fit),
         (StackedProbitClassifier, StackedProbit.fit),
+        (BoostedRegressor, BoostedRegression.fit),
+        (StackedRegressor, StackedRegression.fit),
         (CRForestClassifier, CRTrees.fit_forest),
         (CRForestRegressor, CRTrees.fit_forest),
     ],
 )
 def test_parameters_and_defaults_are_those_of_fit(adapter, fit):
     left_out = {"self", "seed", "validation", "executor", "progress"}
+    left_out |= {"shift"} if adapter is BoostedRegressor else set()
     defaults = {
         k: v.default for k, v in inspect.signature(fit).parameters.items() if k not in left_out
     }

@@ -93,7 +93,7 @@ def honest_fits(trials: Sequence[FoldBoosters]) -> list[TreeSum]:
 class BoostingSearch(NamedTuple):
     """The parameters among which to choose."""
 
-    recipes: Sequence[BoostingParams]
+    grid: Sequence[BoostingParams]
     auto_depth: bool  # whether each candidate's depth is only where to start
     auto_penalty: bool  # whether a run that creeps may start again with less
     n_trees: int | None
@@ -102,7 +102,7 @@ class BoostingSearch(NamedTuple):
 
     @property
     def is_fixed(self) -> bool:
-        return len(self.recipes) == 1 and not self.auto_depth and self.n_trees is not None
+        return len(self.grid) == 1 and not self.auto_depth and self.n_trees is not None
 
 
 class Candidate(NamedTuple):
@@ -130,12 +130,12 @@ def validate(binned: BinnedData, search: BoostingSearch) -> Validation:
         trials.append(cross_boost(binned, params, folds, search.n_trees, None, search.auto_penalty))
         return trials[-1]
 
-    for recipe in search.recipes:
-        params = tried(recipe).params
-        shallower = _SHALLOWER if params == recipe else ()  # they would creep all the more
+    for start in search.grid:
+        params = tried(start).params
+        shallower = _SHALLOWER if params == start else ()  # they would creep all the more
         directions = (shallower, _DEEPER) if search.auto_depth else ()
         steps = ([replace(params, maxdepth=depth) for depth in way] for way in directions)
-        line_search(tried, lambda trial: trial.best_round()[0], recipe, *steps)
+        line_search(tried, lambda trial: trial.best_round()[0], start, *steps)
     total, rounds = binned.weights.sum(), [trial.best_round() for trial in trials]
     found = [
         Candidate(t.params, n, loss / total) for t, (loss, n) in zip(trials, rounds, strict=True)

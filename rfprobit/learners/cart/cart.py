@@ -19,7 +19,7 @@ from ..forest.target import Target
 _TIE = 1e-9  # links whose strengths are this close, relatively, are cut together
 
 
-class Sequence(NamedTuple):
+class PruningSequence(NamedTuple):
     """The pruned subtrees, from the root alone to the largest."""
 
     n_leaves: np.ndarray
@@ -78,7 +78,7 @@ class GrownTree:
         return link_strengths(self.trees.nodes["left"].astype(np.int64), self.risks)
 
     @cached_property
-    def sequence(self) -> Sequence:
+    def sequence(self) -> PruningSequence:
         splits = np.flatnonzero(self.strengths > 0)
         splits = splits[np.argsort(-self.strengths[splits], kind="stable")]
         strengths = self.strengths[splits]
@@ -92,7 +92,7 @@ class GrownTree:
         falls = self.risks[splits] - self.risks[left] - self.risks[left + 1]
         to_come = np.append(np.cumsum(falls[::-1])[::-1], 0)
         risk = self.risks[self.trees.is_leaf].sum() + to_come[n_leaves - 1]
-        return Sequence(n_leaves, alpha, risk, opens)
+        return PruningSequence(n_leaves, alpha, risk, opens)
 
     def opens_at(self, alphas: np.ndarray) -> np.ndarray:
         """For each node, the first of the falling `alphas` at which it is worth splitting."""

@@ -8,7 +8,7 @@ import statsmodels.api as sm
 from harness import THREADS
 
 
-def _dummies(x):
+def dummies(x):
     """A function that expands any rows as `x` was, into columns that are not collinear."""
     expanded = pd.get_dummies(x, drop_first=True).astype(float)
     kept = expanded.columns[expanded.std() > 0]
@@ -16,7 +16,7 @@ def _dummies(x):
 
 
 def probit(x, y, seed):
-    expand = _dummies(x)
+    expand = dummies(x)
     with warnings.catch_warnings(action="ignore"):
         fit = sm.Probit(y, expand(x).assign(const=1.0)).fit(disp=0)
     return lambda rows: np.asarray(fit.predict(expand(rows).assign(const=1.0)))
@@ -25,7 +25,7 @@ def probit(x, y, seed):
 def forest(x, y, seed):
     from sklearn.ensemble import RandomForestClassifier
 
-    expand = _dummies(x)
+    expand = dummies(x)
     fit = RandomForestClassifier(500, random_state=seed, n_jobs=THREADS).fit(expand(x), y)
     return lambda rows: fit.predict_proba(expand(rows))[:, 1]
 

@@ -2,7 +2,16 @@
 
 
 class InputError(ValueError):
-    """Data, a formula or an argument that cannot be used. The message names the cause."""
+    """Data, a formula or an argument that cannot be used. The message names the cause.
+
+    Examples
+    --------
+    >>> try:
+    ...     res.predict(data[["selfLR", "college"]])
+    ... except rfprobit.InputError as error:
+    ...     "age" in str(error)
+    True
+    """
 
     # Dask pickles an error with those that led to it, and patsy's errors do not pickle.
     __cause__ = __context__ = None

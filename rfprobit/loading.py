@@ -22,11 +22,11 @@ from .models.kernel import KernelProbit
 from .models.rfprobit import RFProbit
 from .models.stacked import StackedProbit, StackedRegression
 from .results import estimators
-from .results.base import Results
 from .results.classification_tree import ClassificationTreeResults
+from .results.out_of_sample import OutOfSampleResults
 from .results.regression_tree import RegressionTreeResults
 
-_MODELS: dict[type[Results[Any]], type[Model]] = {
+_MODELS: dict[Any, type[Model]] = {
     estimators.RFProbitResults: RFProbit,
     estimators.KernelProbitResults: KernelProbit,
     estimators.BoostedProbitResults: BoostedProbit,
@@ -51,12 +51,13 @@ def load(
     weights: str | ArrayLike | None = None,
     groups: str | ArrayLike | None = None,
     n_jobs: int | None = None,
-) -> Any:
+) -> OutOfSampleResults | RegressionTreeResults | ClassificationTreeResults:
     """The results that `save` wrote. No code from the file is run.
 
     Parameters
     ----------
     path : str or path
+        A file that `save` wrote.
     data : DataFrame, (endog, exog) or (endog, exog, regressors), optional
         The estimation sample, for whatever needs it. Other or changed data are refused.
     functions : dict, optional

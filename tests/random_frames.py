@@ -150,8 +150,13 @@ ESTIMATORS = [
     (KernelProbit, BINARY, "fit", lambda rng: {"rank": 15}),
     (BoostedProbit, BINARY, "fit", lambda rng: pick(rng, [{}, {"n_trees": 20, "maxdepth": 3}])),
     (StackedProbit, BINARY, "fit", lambda rng: {}),
-    (BoostedRegression, ANY_OUTCOME[-2:], "fit", lambda rng: pick(rng, [{}, {"n_trees": 20}])),
-    (StackedRegression, ANY_OUTCOME[-2:], "fit", lambda rng: {}),
+    (
+        BoostedRegression,
+        ANY_OUTCOME[len(BINARY) :],
+        "fit",
+        lambda rng: pick(rng, [{}, {"n_trees": 20}]),
+    ),
+    (StackedRegression, ANY_OUTCOME[len(BINARY) :], "fit", lambda rng: {}),
 ]
 
 

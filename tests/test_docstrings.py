@@ -94,7 +94,7 @@ def run(public, names):
 @pytest.fixture(scope="module")
 def results_names():
     """The examples of results' methods continue those of their classes."""
-    return run(TreeResults, {}) | run(Effects, run(OutOfSampleResults, {}))
+    return run(TreeResults, {}) | run(Comparison, run(Effects, run(OutOfSampleResults, {})))
 
 
 @each(FUNCTIONS + CLASSES)
@@ -103,5 +103,5 @@ def test_the_example_runs(public, results_names, tmp_path, monkeypatch):
     plt.switch_backend("Agg")
     assert not re.search(r"^ *\{\w+\}$", public.__doc__, re.M), "shared text was not filled in"
     stands_alone = re.search("models|sklearn|montecarlo", public.__module__)
-    run(public, {} if stands_alone else results_names)
+    run(public, {} if stands_alone else dict(results_names))
     plt.close("all")

@@ -29,6 +29,12 @@ class Comparison:
         Each model's outcome, rows and fit. `Fit` says whether that is in sample or out of it.
     notes : list of str
         What the rows measure, and how each column was made.
+
+    Examples
+    --------
+    The examples of all methods start from this table, of the fit in `OutOfSampleResults`.
+
+    >>> table = rfprobit.compare({"forest": res}, variables="age")
     """
 
     def __init__(
@@ -59,13 +65,32 @@ class Comparison:
             self.notes.append("n.i.: not identified.")
 
     def as_frame(self) -> pd.DataFrame:
-        """The numbers: for each model, the columns `effect`, `se` and `pvalue`."""
+        """The numbers: for each model, the columns `effect`, `se` and `pvalue`.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> table.as_frame().shape
+        (1, 3)
+        """
         parts = {"effect": self.params, "se": self.bse, "pvalue": self.pvalues}
         by_model = {t: pd.DataFrame({k: v[t] for k, v in parts.items()}) for t in self.params}
         return pd.concat(by_model, axis=1)
 
     def as_text(self) -> str:
-        """Within 80 columns: long names wrap, and models that do not fit go below."""
+        """Within 80 columns: long names wrap, and models that do not fit go below.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> text = table.as_text()
+        """
         return side_by_side.as_text(self._sheet())
 
     @names_its_arguments
@@ -80,17 +105,44 @@ class Comparison:
             Plain text, and the key for references. With either, the table floats.
         longtable : bool
             Let it run over several pages, by the longtable package.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> latex = table.as_latex(caption="Average effects", label="tab:effects")
         """
         return side_by_side.as_latex(
             self._sheet(), caption, label, arguments.flag("longtable", longtable)
         )
 
     def as_html(self) -> str:
-        """A table that needs no style sheet."""
+        """A table that needs no style sheet.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> html = table.as_html()
+        """
         return side_by_side.as_html(self._sheet())
 
     def as_csv(self) -> str:
-        """`as_frame` in full precision, over the statistics and the notes."""
+        """`as_frame` in full precision, over the statistics and the notes.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> table.as_csv().splitlines()[0]
+        ',forest effect,forest se,forest pvalue'
+        """
         frame = self.as_frame()
         rows: list[list[Any]] = [["", *(f"{title} {part}" for title, part in frame.columns)]]
         rows += [list(row) for row in frame.itertuples()]

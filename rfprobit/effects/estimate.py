@@ -12,7 +12,13 @@ from ..sampling import SamplingDesign
 
 
 class WaldTest(NamedTuple):
-    """Chi-squared; or F, with the least degrees of freedom of the effects as `df_denom`."""
+    """Chi-squared; or F, with the least degrees of freedom of the effects as `df_denom`.
+
+    Examples
+    --------
+    >>> bool(effects.wald_test().pvalue < 0.01)
+    True
+    """
 
     statistic: float
     pvalue: float

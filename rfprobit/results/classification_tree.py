@@ -12,7 +12,13 @@ if TYPE_CHECKING:
 
 
 class ClassificationTreeResults(TreeResults):
-    """An honest classification tree. Its risk is the misclassification cost under the priors."""
+    """An honest classification tree. Its risk is the misclassification cost under the priors.
+
+    Examples
+    --------
+    >>> rfprobit.CRTrees.from_formula("vote ~ selfLR", data).fit(seed=1).classes
+    [0, 1]
+    """
 
     _kind, _saved_as = "Classification", "classification tree"
     _target_layout = targets.classification

@@ -19,14 +19,24 @@ _WEIGHTS = property(
 
 
 class RFProbitResults(OutOfSampleResults):
-    """A fitted random forest probit. Its figures skip a row that every tree drew."""
+    """A fitted random forest probit. Its figures skip a row that every tree drew.
+
+    Examples
+    --------
+    >>> fitted = rfprobit.RFProbit.from_formula("vote ~ age", data).fit(n_trees=50, seed=1)
+    """
 
     _title, _saved_as = "Random Forest Probit Results", "random forest probit"
     _fit_type, _target_layout = ForestFit, targets.binary_choice
 
 
 class RegressionForestResults(OutOfSampleResults):
-    """A fitted regression forest."""
+    """A fitted regression forest.
+
+    Examples
+    --------
+    >>> fitted = rfprobit.CRTrees.from_formula("income ~ age", data).fit_forest(seed=1)
+    """
 
     _title, _saved_as = "Regression Forest Results", "regression forest"
     _fit_type, _target_layout = ForestFit, targets.regression
@@ -34,7 +44,12 @@ class RegressionForestResults(OutOfSampleResults):
 
 
 class ClassificationForestResults(OutOfSampleResults):
-    """A fitted classification forest."""
+    """A fitted classification forest.
+
+    Examples
+    --------
+    >>> fitted = rfprobit.CRTrees.from_formula("vote ~ age", data).fit_forest(seed=1)
+    """
 
     _title, _saved_as = "Classification Forest Results", "classification forest"
     _fit_type, _target_layout = ForestFit, targets.classification
@@ -47,14 +62,24 @@ class ClassificationForestResults(OutOfSampleResults):
 
 
 class KernelProbitResults(OutOfSampleResults):
-    """A fitted kernel probit."""
+    """A fitted kernel probit.
+
+    Examples
+    --------
+    >>> fitted = rfprobit.KernelProbit.from_formula("vote ~ age", data).fit(rank=20, seed=1)
+    """
 
     _title, _saved_as = "Kernel Probit Results", "kernel probit"
     _fit_type, _target_layout = TunedKernel, targets.binary
 
 
 class BoostedProbitResults(OutOfSampleResults):
-    """A fitted boosted probit. A fold's booster has the settings that the other folds choose."""
+    """A fitted boosted probit. A fold's booster has the settings that the other folds choose.
+
+    Examples
+    --------
+    >>> fitted = rfprobit.BoostedProbit.from_formula("vote ~ age", data).fit(seed=1)
+    """
 
     _title, _saved_as = "Boosted Probit Results", "boosted probit"
     _fit_type, _target_layout = BoostedFit, targets.binary
@@ -62,7 +87,12 @@ class BoostedProbitResults(OutOfSampleResults):
 
 
 class BoostedRegressionResults(OutOfSampleResults):
-    """A fitted boosted regression. A fold's booster has the settings that the others choose."""
+    """A fitted boosted regression. A fold's booster has the settings that the others choose.
+
+    Examples
+    --------
+    >>> fitted = rfprobit.BoostedRegression.from_formula("income ~ age", data).fit(seed=1)
+    """
 
     _title, _saved_as = "Boosted Regression Results", "boosted regression"
     _fit_type, _target_layout = BoostedFit, targets.gaussian
@@ -70,7 +100,12 @@ class BoostedRegressionResults(OutOfSampleResults):
 
 
 class StackedProbitResults(OutOfSampleResults):
-    """A fitted stacked probit. A fold's learners have the weights that the other folds choose."""
+    """A fitted stacked probit. A fold's learners have the weights that the other folds choose.
+
+    Examples
+    --------
+    >>> fitted = rfprobit.StackedProbit.from_formula("vote ~ age", data).fit(seed=1)
+    """
 
     _title, _saved_as = "Stacked Probit Results", "stacked probit"
     _fit_type, _target_layout = StackedFit, targets.binary
@@ -78,7 +113,12 @@ class StackedProbitResults(OutOfSampleResults):
 
 
 class StackedRegressionResults(OutOfSampleResults):
-    """A fitted stacked regression. A fold's learners have the weights that the others choose."""
+    """A fitted stacked regression. A fold's learners have the weights that the others choose.
+
+    Examples
+    --------
+    >>> fitted = rfprobit.StackedRegression.from_formula("income ~ age", data).fit(seed=1)
+    """
 
     _title, _saved_as = "Stacked Regression Results", "stacked regression"
     _fit_type, _target_layout = StackedFit, targets.gaussian

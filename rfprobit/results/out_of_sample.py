@@ -266,6 +266,7 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         Parameters
         ----------
         variable : str
+            Its name in the data.
         grid : int or array_like, optional
             The values, or their number. By default the levels, or 20 quantiles.
         {alpha}
@@ -301,6 +302,7 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         Parameters
         ----------
         variables : pair of str
+            Their names in the data.
         grid : int or dict, optional
             The number of quantiles, by default 15; or for either variable that, or its values.
             A categorical has all its levels.
@@ -563,6 +565,7 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         Parameters
         ----------
         variable : str, or a pair of them
+            Names in the data.
         grid : int, array_like or dict, optional
             As in the method that gives the numbers.
         {alpha}

@@ -35,6 +35,10 @@ class Predicted:
         The trees behind a forest's standard errors.
     conservative : bool
         Whether the cap on trees left so much Monte Carlo noise that the errors are too large.
+
+    Examples
+    --------
+    >>> predictions = res.get_prediction(data.head(2))
     """
 
     predicted: Prediction

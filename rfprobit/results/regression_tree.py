@@ -26,7 +26,12 @@ Sample = Literal["test", "learning"] | None
 
 @with_shared_text
 class RegressionTreeResults(TreeResults):
-    """An honest regression tree. Its risk is the mean squared error."""
+    """An honest regression tree. Its risk is the mean squared error.
+
+    Examples
+    --------
+    >>> fitted = rfprobit.CRTrees.from_formula("income ~ age + educ", data).fit(seed=1)
+    """
 
     _kind, _saved_as, _target_layout = "Regression", "regression tree", targets.regression
 
@@ -91,7 +96,7 @@ class RegressionTreeResults(TreeResults):
 
         Parameters
         ----------
-        node, sample
+        node, sample : int, str
             As in `leaf_table`.
 
         Returns

@@ -1,4 +1,4 @@
-"""Designs and real data sets with a numeric outcome. No default was chosen on any of them.
+"""Designs and real data sets with a numeric outcome. The defaults were chosen on others.
 
 Each design returns the covariates, the true mean, and the share of the variance that it explains.
 """
@@ -72,17 +72,6 @@ def single_index(n, rng):
     return x, expit(2 * x[:, :5] @ [1, -0.8, 0.6, 0.5, -0.4] - 1), 0.6
 
 
-def many_controls(n, rng):
-    """Linear in 40 variables, with coefficients that die away."""
-    x = _factor_normals(n, rng, 40, 0.3)
-    return x, x @ ((-1) ** np.arange(40) / np.arange(1, 41)), 0.4
-
-
-def faint(n, rng):
-    x = rng.standard_t(5, (n, 15))
-    return x, np.tanh(x[:, 0]) + 0.5 * np.minimum(abs(x[:, 1]), 3) - (x[:, 2] > 1), 0.08
-
-
 def _heavy(mean, rng):
     return rng.standard_t(4, len(mean)) / 2**0.5
 
@@ -94,7 +83,7 @@ def _uneven(mean, rng):
 
 _ERRORS = {"production": _heavy, "benefits": _uneven}
 _ALL = friedman1, friedman2, friedman3, earnings, production, benefits, regimes, single_index
-DESIGNS = {design.__name__: design for design in (*_ALL, many_controls, faint)}
+DESIGNS = {design.__name__: design for design in _ALL}
 
 
 def draw(name, n, seed):
@@ -115,7 +104,6 @@ REAL = {
     "schooling": ("AER", "CollegeDistance", "education", []),
     "birth weight": ("wooldridge", "bwght2", "bwght", ["lbwght", "lbw", "vlbw"]),
     "house prices": ("mosaicData", "SaratogaHouses", "price", []),
-    "concrete": ("modeldata", "concrete", "compressive_strength", []),
 }
 
 

@@ -41,7 +41,7 @@ def test_a_new_process_says_the_same_without_the_sample(saved):
 @each_kind
 def test_what_needs_the_sample_says_so_and_works_when_given_it(name, saved):
     lean, expected = load(saved(name)), with_sample(fitted(name))
-    kept = {"error_curve()"} if name == "boosted probit" else {"tsample"}
+    kept = {"error_curve()"} if "boosted" in name else {"tsample"}
     for call in [*expected.keys() - kept, "model.fit()", "model.exog"]:
         with pytest.raises(InputError, match=r"needs the estimation sample.*data="):
             eval(f"lean.{call}", {"lean": lean})

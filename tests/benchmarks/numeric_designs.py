@@ -1,4 +1,4 @@
-"""Designs and real data sets with a numeric outcome. The defaults were chosen on others.
+"""Designs and real data sets with a numeric outcome. Defaults were chosen on others.
 
 Each design returns the covariates, the true mean, and the share of the variance that it explains.
 """

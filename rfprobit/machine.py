@@ -5,15 +5,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-# Users, schedulers and joblib's workers set these to keep jobs off each other's cores.
-_THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "SLURM_CPUS_PER_TASK",
-    "NSLOTS",
-)
+# Users, schedulers and joblib's workers set these to keep jobs off each other's cores. Limits on
+# BLAS alone do not count, as they are often set to leave the cores to threads such as ours.
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "SLURM_CPUS_PER_TASK", "NSLOTS")
 _OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _MEMORY_LIMITS = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # in versions 2 and 1
 

@@ -26,7 +26,8 @@ def sixteen_cores(monkeypatch):
         ({"OMP_NUM_THREADS": "3"}, 3),
         ({"OMP_NUM_THREADS": "4,2"}, 4),
         ({"OMP_NUM_THREADS": "64"}, 16),
-        ({"OMP_NUM_THREADS": "", "MKL_NUM_THREADS": "0", "NSLOTS": "all"}, 16),
+        ({"OMP_NUM_THREADS": "", "NUMBA_NUM_THREADS": "0", "NSLOTS": "all"}, 16),
+        ({"OPENBLAS_NUM_THREADS": "1"}, 16),
         ({"OMP_NUM_THREADS": "8", "SLURM_CPUS_PER_TASK": "2"}, 2),
     ],
 )

@@ -75,7 +75,7 @@ def draw_sample(shape, share):
 def measure(name, shape, share):
     (kind, method), (data, new, options) = MODELS[name], draw_sample(shape, share)
     start = time.perf_counter()
-    res = getattr(kind.from_formula("y ~ .", data, **options), method)(seed=1)
+    res = getattr(kind.from_formula("y ~ .", data, **options), method)(seed=1, n_jobs=1)
     return time.perf_counter() - start, res.evaluate(new).log_loss
 
 

@@ -24,7 +24,7 @@ def fits(x, y, weights=None):
     return [*fit_smooth(data, Gaussian(), 1), *trees]
 
 
-@pytest.mark.parametrize(("origin", "unit"), [(1e9, 1), (0, 1e-12), (-3e15, 1e12)])
+@pytest.mark.parametrize(("origin", "unit"), [(1e9, 1), (0, 1e-60), (0, 1e60), (-3e15, 1e12)])
 def test_predictions_move_with_the_outcomes_units(origin, unit):
     x, _, y = sample(400, 0.5, 0)
     y = np.round(1024 * y) / 1024  # which adding the origin does not round

@@ -1,6 +1,7 @@
 """Sums of trees, each a Newton step from the others: by boosting, and by backfitting."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,7 +60,7 @@ class TreeSum:
         return TreeSum(self.constant, [*whole, last])
 
 
-def mean_of(batches: Sequence[Batch], count: int, constant: float = 0.0) -> TreeSum:
+def mean_of(batches: Sequence[Batch], count: float, constant: float = 0.0) -> TreeSum:
     """The sum of the trees over `count`."""
     scaled = [b._replace(sums=np.empty((0, 1)), values=b.values / count) for b in batches]
     return TreeSum(constant, scaled)
@@ -186,9 +187,13 @@ def backfit(binned: BinnedData) -> TreeSum:
     This approximates a Bayesian sum of trees, as in He and Hahn (2023), with Newton steps. Early
     splits tend to stay, so several short chains do better than a long one.
     """
+    # Each tree's outputs are kept in single precision, so the outcome is brought near unit scale.
+    binned, unit = copy(binned), 2.0 ** round(np.log2(binned.family.scale))
+    binned.y = binned.y / unit
+    binned.family = binned.family.null_model(binned.y, binned.weights)
     params, batches = BoostingParams(learning_rate=1.0, maxdepth=10, penalty=5.0, noise=1.8), []
     for chain in range(_N_CHAINS):
         run = Run(binned, params, 2 * _N_SWEEPS * _N_PARTS, n_parts=_N_PARTS, stream=chain)
         run.grow(_N_SWEEPS * _N_PARTS)  # a burn-in, which is discarded
         batches += run.grow(_N_SWEEPS * _N_PARTS)
-    return mean_of(batches, _N_CHAINS * _N_SWEEPS, run.constant)
+    return mean_of(batches, _N_CHAINS * _N_SWEEPS / unit, run.constant * unit)

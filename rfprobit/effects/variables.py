@@ -140,15 +140,10 @@ class UserVariable:
         Ending on observed values keeps a window in range, and never narrower than their gaps.
         """
         reach, last = step * (1 - 1e-9), len(self.numbers) - 1
-        low = (
-            np.searchsorted(
-                self.numbers, np.minimum(numbers - reach, np.nextafter(numbers, -np.inf)), "right"
-            )
-            - 1
-        )
-        high = np.searchsorted(
-            self.numbers, np.maximum(numbers + reach, np.nextafter(numbers, np.inf))
-        )
+        with np.errstate(over="ignore"):  # an infinite end is clipped below like any other
+            start = np.minimum(numbers - reach, np.nextafter(numbers, -np.inf))
+            stop = np.maximum(numbers + reach, np.nextafter(numbers, np.inf))
+        low, high = self.numbers.searchsorted(start, "right") - 1, self.numbers.searchsorted(stop)
         return low.clip(0, last - 1), high.clip(1, last)
 
 

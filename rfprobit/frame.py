@@ -1,7 +1,7 @@
 """The model frame: the user's variables as the learners' arrays, for the sample or for new rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -175,6 +175,21 @@ class ModelFrame:
         cells = {name: variables[name].array for name in others} | dict(changed)
         variables = pd.DataFrame(cells, index=pd.RangeIndex(len(variables)), copy=False)
         return dict(zip(columns, self.evaluate(variables, columns), strict=True))
+
+    def without(self, names: Sequence[str]) -> "ModelFrame":
+        """The same columns, but with these variables at their median in every row."""
+        sample, variables, cells = self.sample, self.sample.frame, dict(self.sample.cells)
+        for name in names:
+            positions = pd.factorize(variables[name], sort=True)[0]
+            seen = positions[positions >= 0]
+            median = np.sort(seen)[len(seen) // 2] if len(seen) else -1
+            rows = np.full(self.n_rows, np.argmax(positions == median))
+            variables[name] = variables[name].array.take(rows)
+            cells[name] = cell if isinstance(cell := cells[name], int) else cell[rows]
+        columns = self.columns_under(variables, {name: variables[name].array for name in names})
+        x, z = np.split(with_columns(self.data.x, columns), [len(self.design.columns)])
+        source = replace(sample, x=x, z=None if sample.z is None else z, cells=cells)
+        return ModelFrame(source, self.weights_name)
 
     def permutables(self) -> list[Permutable]:
         def reordered(name: str, order: np.ndarray) -> np.ndarray:

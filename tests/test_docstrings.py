@@ -13,13 +13,15 @@ from rfprobit import montecarlo
 from rfprobit.comparison.table import Comparison
 from rfprobit.loading import _MODELS
 from rfprobit.results.crtree import TreeResults
-from rfprobit.results.effects import Effects, WaldTest
+from rfprobit.results.effects import Effects, LinearCombinations, WaldTest
+from rfprobit.results.frames import Curves, ResultsFrame
 from rfprobit.results.out_of_sample import OutOfSampleResults
 from rfprobit.results.prediction import Predicted
 
 MODULES = rfprobit, rfprobit.sklearn, montecarlo
 EXPORTED = [one for m in MODULES for name in m.__all__ if callable(one := getattr(m, name))]
 RETURNED = [*_MODELS, OutOfSampleResults, Effects, WaldTest, Predicted, Comparison]
+RETURNED += [LinearCombinations, ResultsFrame, Curves]
 CLASSES = [one for one in (*EXPORTED, *RETURNED) if inspect.isclass(one)]
 ESTIMATORS = [cls for cls in CLASSES if hasattr(cls, "fit")]
 

@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+from operator import methodcaller
 
 import numpy as np
 import pytest
@@ -55,6 +56,17 @@ def test_bars_show_on_a_terminal_unless_refused(slow_terminal, capsys, call, lab
     assert all(label in shown.err for label in labels) and not shown.out
     call(seed=1, progress=False)
     assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("n_jobs", [1, 4])
+@pytest.mark.parametrize(
+    "ask", [methodcaller("summary"), methodcaller("get_margeff", debias=False)]
+)
+def test_long_effects_show_a_bar(slow_terminal, capsys, ask, n_jobs):
+    res = model().fit(n_trees=20, n_jobs=n_jobs, seed=1)
+    capsys.readouterr()
+    ask(res)
+    assert "Effects" in capsys.readouterr().err
 
 
 def test_short_work_and_workers_are_silent(slow_terminal, capsys, monkeypatch):

@@ -23,7 +23,7 @@ def compare(
     *,
     at: At | None = None,
     method: Method | None = None,
-    atexog: Mapping[str, Hashable] | None = None,
+    atexog: Mapping[str, Hashable | Sequence[Hashable]] | None = None,
     variables: str | Sequence[str] | None = None,
     contrasts: Mapping[str, tuple[Hashable, Hashable]] | None = None,
     by: str | None = None,
@@ -110,7 +110,7 @@ def compare(
                 if request.variables is None or name in request.variables:
                     rows += wanted.setdefault(name, fit.own_rows(name))
             columns[title] = fit.column(rows)
-    notes = _align_events(columns, request.method)
+    notes = _align_events(columns, request)
     order = request.variables or list(wanted)
     return Comparison(
         {title: columns[title] for title in models}, order, request, notes, levels, digits
@@ -162,7 +162,7 @@ def _rows_by_variable(columns: Mapping[str, ModelColumn]) -> dict[str, list[Row]
     return found
 
 
-def _align_events(columns: dict[str, ModelColumn], method: str) -> list[str]:
+def _align_events(columns: dict[str, ModelColumn], request: Request) -> list[str]:
     """Reverse the columns that model the other outcome than the first. Our models come first."""
     binary, outcome = [c for c in columns.values() if c.event], next(iter(columns.values())).outcome
     if not binary:
@@ -172,10 +172,10 @@ def _align_events(columns: dict[str, ModelColumn], method: str) -> list[str]:
     same = [c for c in binary if (c.outcome, c.event) == (lead.outcome, lead.event)]
     lead = next((column for column in same if column.happened is not None), lead)
     opposed = [title for title, column in columns.items() if column.opposes(lead)]
-    if opposed and method.startswith("ey"):
+    if opposed and (request.log or request.is_ratio):
         raise InputError(
-            f"Column {opposed[0]!r} models the other outcome, so its elasticities are of another "
-            "probability. Fit every model with the same event."
+            f"Column {opposed[0]!r} models the other outcome, so its elasticities or ratios are "
+            "of another probability. Fit every model with the same event."
         )
     for title in opposed:
         columns[title] = columns[title].reversed_to(lead)

@@ -20,12 +20,18 @@ class Row:
     change: str  # SLOPE, or "x0 to x1"
     within: tuple[str, ...] = ()  # the subgroup, and the class
     ends: tuple[Any, ...] = field(default=(), compare=False)  # format 1 files have none
+    remark: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, label: Label) -> "Row":
         change = " to ".join(map(spelt, label.ends)) or label.change
         return cls(
-            label.name, label.variable, change if pd.isna(label.step) else SLOPE, (), label.ends
+            label.name,
+            label.variable,
+            change if pd.isna(label.step) else SLOPE,
+            (),
+            label.ends,
+            label.remark,
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ..effects.margins import DEBIASER
 from ..effects.request import Request
 from ..results.effects import Effects
 from ..results.out_of_sample import OutOfSampleResults
@@ -19,6 +20,7 @@ def of_effects(effects: Effects, variables: Iterable[str] | None) -> ModelColumn
             within = tuple(map(spelt, key[1:])) if isinstance(key, tuple) else ()
             estimates[replace(Row.of(label), within=within)] = entry
     how = "debiased, with errors from the influence function"
+    how += " (release 0.1)" * (effects._debiaser != DEBIASER)
     how = "plug-in, shrunk towards zero" if request.errors else how
     how += ", clustered" * bool(counts.clusters) + ", weighted" * counts.weighted
     how += f", trimmed at {request.trim:g}" if request.trim else ""
@@ -29,11 +31,12 @@ def of_effects(effects: Effects, variables: Iterable[str] | None) -> ModelColumn
 def of_results(results: OutOfSampleResults, request: Request) -> ModelColumn:
     known = (frame := results.model.frame).readers
     names = known if request.variables is None else _among(request.variables, known)
+    names = list(names or known)[: len(names) or 1]  # one at least, for the table's foot
     effects = results.get_margeff(
         request.at,
         request.method,
         {name: request.atexog[name] for name in _among(request.atexog, known)},
-        list(names or known)[: len(names) or 1],  # one at least, for the table's foot
+        None if request.is_ratio and request.variables is None else names,
         {name: request.contrasts[name] for name in _among(request.contrasts, known)},
         by=request.by,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy import linalg
 from .. import arguments
 from ..effects.contrasts import Contrasts
 from ..effects.estimand import Estimand, Label, Population
+from ..effects.estimate import log_scale
 from ..effects.plugin import average
 from ..effects.request import Request
 from ..effects.variables import UserVariable, subgroups
@@ -23,6 +24,7 @@ from .column import SLOPE, Entry, ModelColumn, Row, spelt
 from .index_model import IndexModel
 from .regressors import regressors_of
 
+_UNKNOWN = Entry(np.nan, np.nan, np.nan)
 _SMALL = 1e-4  # of a variable's usual step: the reach of a numerical derivative
 
 
@@ -33,13 +35,8 @@ class Parametric(Contrasts):
         self._model, self._request = IndexModel.of(results), request
         self._regressors = regressors_of(results.model)
         self.variables = list(self._regressors.frame)
-        atexog = {
-            name: _as_held(self._read(name), value)
-            for name, value in request.atexog.items()
-            if name in self.variables
-        }
         super().__init__(
-            self.variables, results.model.endog, self._model.weights, request.at, atexog
+            self._regressors.frame, results.model.endog, self._model.weights, request.at
         )
         # Directions in which collinear regressors leave the coefficients undetermined.
         self._scale = np.linalg.norm(results.model.exog, axis=0).clip(1e-300)
@@ -56,19 +53,44 @@ class Parametric(Contrasts):
         """The effects that `rows` describe, but for those at levels that this fit lacks."""
         model, entries, groups = self._model, {}, self._subgroups()
         population = Population(list(groups.values()), self._request.log)
-        for row in rows:
-            if estimand := self._slope(row.variable) if row.change == SLOPE else self._change(row):
-                found = average(self._means, model.weights, [estimand], population)
-                gradients = sum(
-                    weights[:, :, 0] @ self._as_matrix(columns)
-                    for columns, _, weights in found.terms
-                )
-                for within, *own in zip(groups, found.values, np.asarray(gradients), strict=True):
-                    entries[replace(row, within=within)] = self._entry(*own)
+        points = {}
+        for point in self._request.points:
+            held = {
+                n: _as_held(self.variable(n), v) for n, v in point.items() if n in self.variables
+            }
+            key = tuple(spelt(point[name]) for name, _ in self._request.listed if name in held)
+            points[key] = self.holding(held)
+        for row, (key, maker) in product(rows, points.items()):
+            for group, entry in zip(groups, maker._entries(row, population), strict=False):
+                entries[replace(row, within=key + group)] = entry
         how = model.how + ", each column taken as a variable" * (not model.has_formula)
         return ModelColumn(
             entries, model.outcome, model.statistics, how, model.event, model.happened
         )
+
+    def _entries(self, row: Row, population: Population) -> list[Entry]:
+        """One for each subgroup; none if this fit has no such effect."""
+        request = self._request
+        if row.change == SLOPE:
+            slope = None if request.is_ratio else self._slope(row.variable)
+            return list(map(self._entry, *self._average(slope, population))) if slope else []
+        if (label := self._label(row)) is None:
+            return []
+        if self.problem(row.variable):
+            return [_UNKNOWN] * len(population.subgroups)
+        if not request.is_ratio:
+            return list(map(self._entry, *self._average(self.change(label), population)))
+        both = [self._average(mean, population) for mean in self.both_means(label)]
+        logs, slopes = log_scale(np.array([m for m, _ in both]), request.method == "oddsratio")
+        before, after = slopes[:, :, None] * [gradients for _, gradients in both]
+        entries = map(self._entry, logs[1] - logs[0], after - before)
+        return [Entry(np.exp(e.effect), np.exp(e.effect) * e.se, e.pvalue) for e in entries]
+
+    def _average(self, estimand: Estimand, population: Population) -> tuple[np.ndarray, np.ndarray]:
+        """In each subgroup: its value, and its gradient in the coefficients."""
+        values, _, _, terms = average(self._means, self._model.weights, [estimand], population)
+        parts = [weights[:, :, 0] @ self._as_matrix(columns) for columns, _, weights in terms]
+        return values, np.sum(parts, axis=0)
 
     def _read(self, name: str) -> UserVariable:
         values, levels = self._regressors.frame[name], self._regressors.levels.get(name)
@@ -79,20 +101,20 @@ class Parametric(Contrasts):
         distinct = pd.Index([level for level in levels if level in distinct])
         return UserVariable(name, distinct, distinct.get_indexer(values), True)
 
-    def _columns(self, name: str, values: Any) -> Columns:
+    def _columns(self, changed: Mapping[str, Any]) -> Columns:
         """All of them, as any may read the variable."""
         frame = self._regressors.frame.iloc[: self.n_rows].copy()
-        for changed, value in (self.held | {name: values}).items():
-            dtype = frame[changed].dtype
-            frame[changed] = value
+        for name, value in changed.items():
+            dtype = frame[name].dtype
+            frame[name] = value
             if dtype == "category":
-                frame[changed] = frame[changed].astype(dtype)
-            elif dtype.kind in "iuf" and changed not in self._regressors.stepped:
-                frame[changed] = frame[changed].astype(float)
+                frame[name] = frame[name].astype(dtype)
+            elif dtype.kind in "iuf" and name not in self._regressors.stepped:
+                frame[name] = frame[name].astype(float)
         try:
             return dict(enumerate(self._regressors.matrix(frame).T))
         except Exception as error:  # the formula may run any code
-            raise InputError(f"its terms are undefined at the values of {name}: {error}") from None
+            raise InputError(f"its terms are undefined at those values: {error}") from None
 
     def _as_matrix(self, columns: Columns) -> np.ndarray:
         """With a row for each of the sample's even at one point, as offsets still differ."""
@@ -111,7 +133,8 @@ class Parametric(Contrasts):
             raise arguments.refuse("by", by, "a column of its data")
         return {(spelt(group),): mask for group, mask in subgroups(source[by]).items()}
 
-    def _change(self, row: Row) -> Estimand | None:
+    def _label(self, row: Row) -> Label | None:
+        """With the ends as these data hold them. A format 1 row has only its wording to match."""
         variable = self.variable(row.variable)
         pairs = [row.ends] if row.ends else permutations(variable.distinct[:100], 2)
         for ends in pairs:
@@ -120,7 +143,7 @@ class Parametric(Contrasts):
                     ends = tuple(_as_held(variable, end) for end in ends)
                 except InputError:
                     return None
-                return self.change(Label(row.label, row.variable, row.change, ends))
+                return Label(row.label, row.variable, row.change, ends)
         return None
 
     def _slope(self, name: str) -> Estimand | None:
@@ -151,7 +174,7 @@ class Parametric(Contrasts):
         scaled = gradient / self._scale
         determined = np.linalg.norm(scaled @ self._free) < 1e-5 * np.linalg.norm(scaled)
         if np.isnan(effect) or not determined:
-            return Entry(np.nan, np.nan, np.nan)
+            return _UNKNOWN
         se = np.sqrt(abs(gradient @ self._model.covariance @ gradient))
         return Entry(effect, se, float(infer(np.array(effect), se, 0.05, self._model.df).pvalue))
 

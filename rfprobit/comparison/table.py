@@ -60,7 +60,12 @@ class Comparison:
         )
         feet = {title: {"Outcome": c.outcome, **c.statistics} for title, c in columns.items()}
         self.statistics = pd.DataFrame(feet, _FOOT, dtype=object).dropna(how="all")
-        self.notes = [self._heading(columns, request), *_changes(rows), *_methods(columns), *notes]
+        self.notes = [self._heading(columns, request), *_changes(rows)]
+        self.notes += [
+            *dict.fromkeys(r.remark for r in rows if r.remark),
+            *_methods(columns),
+            *notes,
+        ]
         if any(e and np.isnan(e.effect) for line in self._cells for e in line):
             self.notes.append("n.i.: not identified.")
 

@@ -39,6 +39,7 @@ class Label(NamedTuple):
     change: str  # in words
     ends: tuple[Any, ...] = ()  # the values before and after a discrete change
     step: float = np.nan  # how far a slope looks either way
+    remark: str = ""  # what a reader of the table might not expect
 
 
 class Estimand(NamedTuple):

@@ -26,6 +26,14 @@ class WaldTest(NamedTuple):
     df_denom: float | None
 
 
+@np.errstate(invalid="ignore", divide="ignore")
+def log_scale(means: np.ndarray, of_odds: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The logarithms of means or of their odds, and their slopes. Both are NaN out of range."""
+    rest = 1 - means if of_odds else 1.0
+    means = np.where((means > 0) & (rest > 0), means, np.nan)
+    return np.log(means / rest), 1 / (means * rest)
+
+
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """Effects by estimand, subgroup and response; the last varies fastest."""
@@ -112,6 +120,20 @@ class Estimate:
             None if self.influence is None else slopes @ self.influence[finite],
             rows,
         )
+
+    def log_ratios(self, n_inner: int, of_odds: bool) -> Self:
+        """Of each second block of `n_inner` means to the block before it."""
+        logs, slopes = log_scale(self.values, of_odds)
+        signs = np.kron(np.eye(len(logs) // n_inner // 2), np.kron([-1, 1], np.eye(n_inner)))
+        before, after = logs.reshape(-1, 2, n_inner).swapaxes(0, 1)
+        return self.transformed((after - before).ravel(), np.where(signs, signs * slopes, 0))
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def exp(self) -> Self:
+        slopes = np.exp(self.values)
+        influence = None if self.influence is None else slopes[:, None] * self.influence
+        covariance = self.covariance * np.outer(slopes, slopes)
+        return replace(self, values=slopes, covariance=covariance, influence=influence)
 
     def summing_to(self, n_classes: int, total: float) -> Self:
         """Each class is estimated alone. Share out what they miss of their sum, by variance."""

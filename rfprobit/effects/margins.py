@@ -1,6 +1,7 @@
 """From a request to a table of estimates: effects, and the mean outcome along variables."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from ..engine.threads import serial_blas
 from ..errors import InputError
 from ..frame import ModelFrame, with_columns
 from ..inference.crossfit import CrossFit
+from ..progress import counted
 from .contrasts import FrameContrasts
 from .debias import Debiaser
 from .estimand import Estimand, Label, Population
@@ -24,19 +26,25 @@ from .variables import UserVariable, as_typed, subgroups
 
 _CURVE_POINTS, _SURFACE_POINTS = 20, 15
 _LISTED_LEVELS = 30
+DEBIASER, FIRST_DEBIASER = "riesz regression", "spline dictionary"  # as saved files name them
 
 
 class EffectTable(NamedTuple):
-    """The estimate has an entry for each label, then each of `levels`, and then each class."""
+    """The estimate is by name, point, subgroup and class, and the labels by name and point."""
 
     estimate: Estimate
     labels: Sequence[Label]
-    levels: Mapping[Hashable, Sequence[Any]] = {}  # such as the subgroups, by their variable
+    levels: Sequence[tuple[Hashable, Sequence[Any]]] = ()  # of the points, and of the subgroups
+    n_points: int = 1  # combinations of the values at which variables are held
+    logs: bool = False  # whether it holds the logarithms of the effects
+    debiaser: str = DEBIASER
+    notes: Sequence[str] = ()
 
     def row_index(self, frame: ModelFrame, first: pd.Index | None = None) -> pd.Index:
         """`first` stands for the labels' names."""
-        first = pd.Index([label.name for label in self.labels]) if first is None else first
-        levels = [*self.levels.items()]
+        if first is None:
+            first = pd.Index([label.name for label in self.labels[:: self.n_points]])
+        levels = [*self.levels]
         levels += [(frame.outcome.name, list(frame.classes))] * (len(frame.classes) > 2)
         if not levels:
             return first
@@ -68,7 +76,8 @@ class Margins:
         return UserVariable.of(self._frame, self._frame.sample.frame, name)
 
     def effects(self, request: Request) -> EffectTable:
-        maker = FrameContrasts(self._frame, self._fit.population, request.at, request.atexog)
+        maker = FrameContrasts(self._frame, self._fit.population, request.at)
+        makers = list(map(maker.holding, request.points))
         names = list(request.variables or self._frame.readers)
         steps = request.step
         for name in request.contrasts:
@@ -79,14 +88,35 @@ class Margins:
                     f"step does not apply to {name!r}, whose effect is a discrete change."
                 )
         steps = steps if isinstance(steps, Mapping) else dict.fromkeys(names, steps)
-        estimands = [
-            estimand
-            for name in names
-            for estimand in maker.effects(
-                name, request.contrasts.get(name), steps.get(name), request.per_log
+        if request.is_ratio:
+            return self._ratios(makers, names, request)
+        estimands = []
+        for name in names:
+            given = name, request.contrasts.get(name), steps.get(name), request.per_log
+            by_point = [one.effects(*given) for one in makers]
+            estimands += [estimand for own in zip(*by_point, strict=True) for estimand in own]
+        return self._table(makers[0], estimands, request, total=0.0)
+
+    def _ratios(
+        self, makers: list[FrameContrasts], names: list[str], request: Request
+    ) -> EffectTable:
+        of_odds = request.method == "oddsratio"
+        if of_odds and not self._frame.classes:
+            raise InputError('A number has no odds. Use method="ratio".')
+        changes = {name: makers[0].changes(name, request.contrasts.get(name)) for name in names}
+        slopes = [name for name, labels in changes.items() if not labels]
+        if slopes == names or (slopes and request.variables):
+            raise InputError(
+                f"A ratio is for a discrete change, and {slopes[0]!r} has a slope. Give two of "
+                f"its values, as in contrasts={{{slopes[0]!r}: (x0, x1)}}."
             )
-        ]
-        return self._table(maker, estimands, request, total=0.0)
+        labels = [label for own in changes.values() for label in own]
+        means = [mean for label in labels for one in makers for mean in one.both_means(label)]
+        table = self._table(makers[0], means, request, total=1.0)
+        estimate = table.estimate.log_ratios(len(table.estimate.values) // len(means), of_odds)
+        notes = ["Tests are of a ratio of 1. They and the intervals use logarithms."]
+        notes += [f"A ratio for {', '.join(slopes)} needs two values in contrasts."] * bool(slopes)
+        return table._replace(estimate=estimate, labels=table.labels[::2], logs=True, notes=notes)
 
     def curve(self, name: str, grid: Any, request: Request) -> tuple[EffectTable, pd.Index]:
         """The mean outcome at each value of the grid, and those values."""
@@ -107,7 +137,7 @@ class Margins:
         grids = [self._grid(self.variable(n), grid.get(n), _SURFACE_POINTS) for n in names]
         variables, x = frame.sample.frame.iloc[rows], fit.data.x.take(rows, axis=1)
         means, found = fit.family.predictions["prob" if n_classes > 2 else "mean"], []
-        for values in product(*grids):
+        for values in counted(product(*grids), "Surface", len(grids[0]) * len(grids[1])):
             columns = frame.columns_under(variables, dict(zip(names, values, strict=True)))
             outputs = fit.learner.predict(with_columns(x, columns))
             found.append(np.average(means(outputs), axis=0, weights=fit.population.weights[rows]))
@@ -125,11 +155,12 @@ class Margins:
         self, maker: FrameContrasts, estimands: Sequence[Estimand], request: Request, total: float
     ) -> EffectTable:
         """`total` is what the estimates for all classes sum to."""
-        levels, masks = {}, [np.ones(maker.n_rows, bool)]
+        levels: list[tuple[Hashable, Sequence[Any]]] = [*request.listed]
+        masks = [np.ones(maker.n_rows, bool)]
         if (by := request.by) is not None:
             groups = self._subgroups(by)
             name = by if isinstance(by, str) else getattr(by, "name", None) or "group"
-            levels, masks = {name: list(groups)}, list(groups.values())
+            levels, masks = [*levels, (name, list(groups))], list(groups.values())
         population = Population(masks, request.log, request.trim)
         if request.errors:
             estimate = plug_in(self._fit, maker.rows(), estimands, population, request.errors)
@@ -138,7 +169,15 @@ class Margins:
                 estimate = self.debiaser.estimate(estimands, population)
             if (n_classes := len(self._frame.classes)) > 2 and not request.log:
                 estimate = estimate.summing_to(n_classes, total)
-        return EffectTable(estimate, [estimand.label for estimand in estimands], levels)
+        labels = [estimand.label for estimand in estimands]
+        reasons = {name: maker.problem(name) for name in {label.variable for label in labels}}
+        size = len(estimate.values) // len(labels)
+        problems = [
+            reasons[labels[k // size].variable] or p for k, p in enumerate(estimate.problems)
+        ]
+        return EffectTable(
+            replace(estimate, problems=problems), labels, levels, len(request.points)
+        )
 
     def _subgroups(self, by: Any) -> dict[Any, np.ndarray]:
         sample = self._frame.sample

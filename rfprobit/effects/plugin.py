@@ -10,6 +10,7 @@ from ..engine.links import curve
 from ..frame import Columns
 from ..inference.crossfit import CrossFit, Term
 from ..learners.data import Data
+from ..progress import counted
 from .estimand import Estimand, Population
 from .estimate import Estimate
 
@@ -31,7 +32,7 @@ def average(
     """The estimands, evaluated at any model of the mean outcome."""
     values: list[float] = []
     influence, rows, terms = [], [], []
-    for _, treatment, counterfactuals in estimands:
+    for _, treatment, counterfactuals in counted(estimands, "Effects", len(estimands)):
         observed = ~np.isnan(treatment.values)
         masks = np.array(population.subgroups) & observed
         shares, by_row = masks * weights / (masks @ weights)[:, None], np.zeros((1, 1))

@@ -1,15 +1,25 @@
 """Which effects a user asks for, checked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, Literal, Self, TypeAlias, get_args
+
+import numpy as np
 
 from .. import arguments
 from ..errors import InputError
 
 At: TypeAlias = Literal["overall", "mean", "median", "zero"]
-Method: TypeAlias = Literal["dydx", "eyex", "dyex", "eydx"]
-METHODS = {"dydx": "dy/dx", "eyex": "d(lny)/d(lnx)", "dyex": "dy/d(lnx)", "eydx": "d(lny)/dx"}
+Method: TypeAlias = Literal["dydx", "eyex", "dyex", "eydx", "ratio", "oddsratio"]
+METHODS = {
+    "dydx": "dy/dx",
+    "eyex": "d(lny)/d(lnx)",
+    "dyex": "dy/d(lnx)",
+    "eydx": "d(lny)/dx",
+    "ratio": "ratio",
+    "oddsratio": "odds ratio",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +59,35 @@ class Request:
             variables = list(dict.fromkeys([*variables, *(contrasts or ())]))
         if trim is not None:
             trim = arguments.real("trim", trim, lambda v: 0 <= v < 0.5, "from 0 to below 0.5")
+        atexog = {
+            name: arguments.candidates(f"atexog[{name!r}]", value, _hashable)
+            if np.iterable(value) and not isinstance(value, str | bytes)
+            else value
+            for name, value in (atexog or {}).items()
+        }
         step = None if isinstance(step, Mapping) and not step else step
-        return cls(at, method, atexog or {}, variables, contrasts or {}, step, by, trim, errors)
+        return cls(at, method, atexog, variables, contrasts or {}, step, by, trim, errors)
 
     @property
     def is_usual(self) -> bool:
         """Whether it differs from a summary's in nothing but the variables."""
         unset = self.step is self.by is self.trim is self.errors is None
         return unset and self.method == "dydx" and not (self.atexog or self.contrasts)
+
+    @property
+    def listed(self) -> list[tuple[str, list[Any]]]:
+        """The variables of `atexog` that are held at each of several values."""
+        return [(name, values) for name, values in self.atexog.items() if isinstance(values, list)]
+
+    @property
+    def points(self) -> list[dict[str, Any]]:
+        """Each combination of the values in `atexog`; the last variable's vary fastest."""
+        options = (v if isinstance(v, list) else [v] for v in self.atexog.values())
+        return [dict(zip(self.atexog, values, strict=True)) for values in product(*options)]
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.method.endswith("ratio")
 
     @property
     def log(self) -> bool:
@@ -67,6 +98,12 @@ class Request:
     def per_log(self) -> bool:
         """Whether slopes are in the logarithm of the variable."""
         return self.method.endswith("ex")
+
+
+def _hashable(value: Any) -> Any:
+    if not isinstance(value, Hashable):
+        raise arguments.refuse("A value in atexog", value, "one value")
+    return value.item() if isinstance(value, np.integer | np.floating) else value
 
 
 def plug_in_errors(

@@ -14,6 +14,10 @@ from ..errors import InputError
 from ..frame import ModelFrame
 
 STEP = 0.125  # either way, in units of the variable's spread
+# A skewed variable's slope looks no further than this share of each value either way. The slope of
+# its logarithm is then too steep by a third of this share's square, or 0.13%.
+RELATIVE_STEP = 1 / 16
+_SKEWED = 2.0  # the ninth decile's distance from the median, over the first's
 _DAY = pd.Timedelta(days=1)
 
 
@@ -46,6 +50,10 @@ class UserVariable:
     @property
     def discrete(self) -> bool:
         return self.categorical or len(self.distinct) <= 2
+
+    @property
+    def is_dummy(self) -> bool:
+        return len(self.distinct) == 2 and self.distinct.tolist() == [0, 1]
 
     @cached_property
     def origin(self) -> int:
@@ -125,6 +133,20 @@ class UserVariable:
         spread = np.subtract(*np.quantile(numbers, [0.75, 0.25])) / 1.349
         return float(np.ldexp(STEP * (min(spread, numbers.std()) or numbers.std()), power))
 
+    def usual_steps(self, numbers: np.ndarray, per_log: bool) -> np.ndarray | float:
+        """How far a slope looks from each of `numbers`: less where a skewed variable is small.
+
+        Rows at zero keep the usual step, as the next value may be next to nothing.
+        """
+        step = self.usual_step()
+        if self.is_time or self.origin or self.numbers[0] < 0:
+            return step
+        positive = self.numbers[self.positions[self.positions >= (self.numbers[0] == 0)]]
+        low, median, high = np.quantile(positive, [0.1, 0.5, 0.9], method="nearest")
+        if not per_log and (high - median) / _SKEWED <= median - low:
+            return step
+        return np.where(numbers > 0, np.minimum(step, RELATIVE_STEP * numbers), step)
+
     def grid(self, size: int, weights: np.ndarray) -> pd.Index:
         """All the levels, or about `size` quantiles."""
         if self.distinct.empty:
@@ -134,7 +156,9 @@ class UserVariable:
         below = self.shares(weights).cumsum()
         return self.distinct[np.unique(np.searchsorted(below, np.linspace(0.025, 0.975, size)))]
 
-    def window(self, numbers: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
+    def window(
+        self, numbers: np.ndarray, step: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The positions of the nearest observed values at least `step` below and above.
 
         Ending on observed values keeps a window in range, and never narrower than their gaps.

@@ -90,10 +90,10 @@ class OutOfSampleFit(Fit):
 
     def usual_effects(self) -> EffectTable | None:
         """The summary's, which outlast the sample."""
-        return (self.saved and self.saved.effects) or self._usual_effects
+        return (self.saved and self.saved.effects) or self.computed_effects
 
     @cached_property
-    def _usual_effects(self) -> EffectTable | None:
+    def computed_effects(self) -> EffectTable | None:
         names = listed_variables(self.frame)
         return self.margins.effects(Request(variables=names)) if names else None
 

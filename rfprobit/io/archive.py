@@ -21,7 +21,7 @@ from .fields import Fields, Record, damaged
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
-FORMAT = 1
+FORMAT = 2
 _HEADER, _CONTENT = "header.json", "results.json"
 _ARRAY_TYPES = ("|b1", "<u2", "<u4", "<u8", "<i8", "<f4", "<f8")
 _MOST_DEFLATED = 2**18  # bytes; deflating more would take longer than growing the trees

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..effects.estimand import Label
 from ..effects.estimate import Estimate
-from ..effects.margins import EffectTable
+from ..effects.margins import DEBIASER, FIRST_DEBIASER, EffectTable
 from ..engine.trees import ANY_VALUE
 from ..families import Family
 from ..frame import ModelFrame
@@ -60,8 +60,10 @@ def _effects(frame: ModelFrame) -> Layout[EffectTable]:
         usual = np.full(len(values), (frame.source.counts.clusters or np.inf) - 1)
         return Estimate(values, df=usual if df is None else df, **others)
 
-    def table(estimate: Estimate, labels: Sequence[Label]) -> EffectTable:
-        if len((found := EffectTable(estimate, labels)).row_index(frame)) != len(estimate.values):
+    def table(estimate: Estimate, labels: Sequence[Label], debiaser: str) -> EffectTable:
+        if len((found := EffectTable(estimate, labels, debiaser=debiaser)).row_index(frame)) != len(
+            estimate.values
+        ):
             raise damaged("its effects do not match their rows")
         return found
 
@@ -71,6 +73,7 @@ def _effects(frame: ModelFrame) -> Layout[EffectTable]:
         variable=one_of(frame.readers),
         change=TEXT,
         step=FIGURE,
+        remark=TEXT.optional(""),
         ends=Field(Fields.items, write_values)
         .where(lambda ends: len(ends) in (0, 2), "that are no pair")
         .then(read_values)
@@ -80,12 +83,15 @@ def _effects(frame: ModelFrame) -> Layout[EffectTable]:
         estimate,
         values=array("f8", "effects"),
         covariance=array("f8", "effects", "effects"),
-        df=array("f8", "effects").optional(),
+        df=array("f8", "effects").where(lambda df: not (df < 0).any(), "below zero").optional(),
         overlap=array("f8", "effects"),
         problems=texts("effects"),
         nobs=array("i8", "effects").named("n_rows"),
     )
-    return Layout(table, rows=label.each().named("labels"), estimate=numbers.inline())
+    debiaser = one_of((DEBIASER, FIRST_DEBIASER)).optional(FIRST_DEBIASER)
+    return Layout(
+        table, rows=label.each().named("labels"), estimate=numbers.inline(), debiaser=debiaser
+    )
 
 
 def honest_tree(frame: ModelFrame, n_nodes: int, has_test: bool) -> Layout[Record]:

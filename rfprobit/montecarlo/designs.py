@@ -128,7 +128,9 @@ def true_effects(population: Draw, variables: list[str] | None) -> dict[str, flo
     for name in variables or numeric:
         positions, distinct = pd.factorize(x[name], sort=True)
         variable = UserVariable(name, distinct, positions, categorical=False)
-        low, high = variable.window(variable.numbers[positions], variable.usual_step())
+        numbers = variable.numbers[positions]
+        steps = variable.usual_step() if variable.discrete else variable.usual_steps(numbers, False)
+        low, high = variable.window(numbers, steps)
         width = 1 if variable.discrete else variable.numbers[high] - variable.numbers[low]
         below, above = (ndtr(index_of(x.assign(**{name: distinct[end]}))) for end in (low, high))
         effects[name] = float(np.mean((above - below) / width))

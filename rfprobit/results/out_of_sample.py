@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal
+from copy import copy
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,19 @@ from numpy.typing import ArrayLike
 from .. import arguments
 from ..arguments import names_its_arguments
 from ..docstrings import with_shared_text
-from ..effects.margins import listed_variables
+from ..effects.margins import DEBIASER, listed_variables
 from ..effects.request import At, Method, Request, plug_in_errors
 from ..errors import InputError
 from ..families.discrete import Discrete, pseudo_rsquared
 from ..fits.base import OutOfSampleFit, TreeSequence
-from ..frame import on_all_rows
+from ..frame import ModelFrame, on_all_rows
 from ..inference.calibration import calibration_table
 from ..progress import long_call
 from ..report.numbers import show
 from .base import Exog, Results, WithOutcome
 from .effects import Effects, curve_frame
+from .frames import Curves, ResultsFrame
+from .overlap import Overlap
 from .prediction import Predicted
 from .refusals import does_not_apply, refusal
 from .summaries import fit_summary, importance_frame
@@ -115,7 +118,7 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         >>> latex = res.summary().as_latex()
         """
         effects = arguments.flag("effects", effects)
-        return fit_summary(self._title, self.model._summary_rows(), self._fit, effects, alpha)
+        return fit_summary(self, effects, alpha)
 
     @names_its_arguments
     def pred_table(self, threshold: float | None = None) -> np.ndarray:
@@ -202,7 +205,7 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         self,
         at: At = "overall",
         method: Method = "dydx",
-        atexog: Mapping[str, Hashable] | None = None,
+        atexog: Mapping[str, Hashable | ArrayLike] | None = None,
         variables: str | Sequence[str] | None = None,
         contrasts: Mapping[str, tuple[Hashable, Hashable]] | None = None,
         step: float | Mapping[str, float] | None = None,
@@ -214,22 +217,25 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         """Average partial effects on the mean outcome, by the user's variables.
 
         A variable with two values gets the change from the lower to the higher, a categorical a
-        row for each level against the first, and any other its average slope.
+        row for each level against the first, and any other its average slope. Exclusive
+        dummies get the change from the base group, which is in none of them.
 
         Parameters
         ----------
         at : {"overall", "mean", "median", "zero"}
             The average over the sample, or the effect at one point.
-        method : {"dydx", "eyex", "dyex", "eydx"}
-            Slopes, or the elasticities of those names in statsmodels.
+        method : {"dydx", "eyex", "dyex", "eydx", "ratio", "oddsratio"}
+            Slopes, or the elasticities of those names in statsmodels. For discrete changes, also
+            the ratio of the two average outcomes, or of their odds.
         atexog : dict, optional
-            Values at which to hold variables, by name.
+            Values at which to hold variables, by name. A list gives a row for each value.
         variables : str or list, optional
             The variables to report. By default, all.
         contrasts : dict, optional
             For a variable, the values (x0, x1) whose difference replaces its usual effect.
         step : float or dict, optional
-            How far a slope looks either way. By default an eighth of the variable's spread.
+            How far a slope looks either way. By default an eighth of the variable's spread, and
+            for a skewed variable or an elasticity at most a sixteenth of each row's value.
         {by}
         trim : float, optional
             For discrete variables, drop rows whose propensity is below `trim` or above 1 - `trim`.
@@ -249,7 +255,9 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         names = request.variables or list(self._frame.readers)
         is_usual = request.is_usual and names == listed_variables(self._frame)
         table = self._fit.usual_effects() if is_usual else None
-        return Effects(table or self._fit.margins.effects(request), request, self._fit)
+        if table and table.debiaser != DEBIASER and variables is not None and self._frame.has_rows:
+            table = None  # named variables get this release's method, where that is possible
+        return Effects(table or self._fit.margins.effects(request), request, self)
 
     @names_its_arguments
     @long_call
@@ -260,6 +268,7 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         alpha: float = 0.05,
         debias: Debias = "auto",
         se: Jackknife | None = None,
+        by: str | ArrayLike | None = None,
     ) -> pd.DataFrame:
         """The mean outcome if every row had each value of a variable, with a pointwise band.
 
@@ -271,23 +280,105 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
             The values, or their number. By default the levels, or 20 quantiles.
         {alpha}
         {debias}
+        {by}
 
         Returns
         -------
         DataFrame
             `predicted`, `se`, `ci_lower` and `ci_upper`, by value, and by class if there are more
-            than two.
+            than two. With `by` it is `Curves`, whose `plot()` draws each subgroup's.
 
         Examples
         --------
         >>> res.partial_dependence("age", [30, 50, 70]).shape
         (3, 4)
         """
-        request = Request(errors=plug_in_errors(self._error_methods, debias, se))
-        table, values = self._fit.margins.curve(variable, grid, request)
-        return curve_frame(Effects(table, request, self._fit, values), alpha, self._frame)
+        request = Request(by=by, errors=plug_in_errors(self._error_methods, debias, se))
+        frame, margins = self._frame, self._fit.margins
+        table, values = margins.curve(variable, grid, request)
+        means = Effects(table, request, self, table.row_index(frame, values))
+        found = curve_frame(means, alpha, frame)
+        if by is None:
+            return found
+        curves = Curves._of(found, frame.mean_name, [found.attrs["note"]])
+        curves.attrs["discrete"] = margins.variable(variable).discrete
+        return curves
 
     @names_its_arguments
+    @long_call
+    def propensity(self, variable: str) -> pd.Series | pd.DataFrame:
+        """Each row's out-of-sample probability of a variable's levels, given the other covariates.
+
+        Parameters
+        ----------
+        variable : str
+            A dummy or a categorical of the model.
+
+        Returns
+        -------
+        Series or DataFrame
+            For two values, the probability of the higher; otherwise a column for each level. It is
+            NaN where the variable is missing.
+
+        Examples
+        --------
+        >>> bool(res.propensity("college").between(0, 1).all())
+        True
+        """
+        return Overlap.of(self._fit, variable).propensity()
+
+    @names_its_arguments
+    @long_call
+    def balance(self, variable: str, on: Literal["all", "treated"] = "all") -> ResultsFrame:
+        """The covariates' standardised differences between a variable's levels.
+
+        Parameters
+        ----------
+        variable : str
+            A dummy or a categorical of the model. Each level is compared with the first.
+        on : {"all", "treated"}
+            Weight both groups to resemble all rows, or the first level to resemble the other.
+
+        Returns
+        -------
+        ResultsFrame
+            The difference in means over the pooled standard deviation, `before` and `after`
+            weighting by inverse propensities.
+
+        Examples
+        --------
+        >>> res.balance("college").index.tolist()
+        ['selfLR', 'age']
+        """
+        arguments.one_of("on", on, ("all", "treated"))
+        return Overlap.of(self._fit, variable).balance(on == "treated")
+
+    @names_its_arguments
+    @long_call
+    def plot_overlap(self, variable: str, bins: int = 30, ax: "Axes | None" = None) -> "Figure":
+        """Plot `propensity`: its histogram among the rows at a level, over that among the others.
+
+        Parameters
+        ----------
+        variable : str
+            A dummy, or a categorical, which gets a panel for each level.
+        bins : int
+        {ax}
+
+        {figure}
+
+        Examples
+        --------
+        >>> figure = res.plot_overlap("college")
+        """
+        from ..report import plots
+
+        bins, found = arguments.whole("bins", bins, 1, 1000), Overlap.of(self._fit, variable)
+        others = f"{variable} = {show(found.levels[0])}" if len(found.levels) == 2 else "others"
+        return plots.overlap(found.histograms(bins), variable, others, ax)
+
+    @names_its_arguments
+    @long_call
     def joint_dependence(
         self,
         variables: Sequence[str],
@@ -555,6 +646,7 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         debias: Debias = "auto",
         se: Jackknife | None = None,
         ax: "Axes | None" = None,
+        by: str | ArrayLike | None = None,
     ) -> "Figure":
         """Plot `partial_dependence` with its band or, for two variables, `joint_dependence`.
 
@@ -571,6 +663,7 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         {alpha}
         {debias}
         {ax}
+        {by}
 
         {figure}
 
@@ -582,12 +675,14 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
 
         margins, frame = self._fit.margins, self._frame
         if not isinstance(variable, tuple | list):
-            table = self.partial_dependence(variable, grid, alpha, debias, se)  # type: ignore[arg-type]
+            table = self.partial_dependence(variable, grid, alpha, debias, se, by)  # type: ignore[arg-type]
             return plots.dependence(
                 table, margins.variable(str(variable)).discrete, frame.mean_name, ax
             )
-        if debias is True or se is not None:
-            raise InputError("debias and se apply to one variable: a pair's surface is a plug-in.")
+        if debias is True or se is not None or by is not None:
+            raise InputError(
+                "debias, se and by apply to one variable: a pair's surface is a plug-in."
+            )
         means = self.joint_dependence(variable, grid).predicted  # type: ignore[arg-type]
         first, second = (means.index.unique(level) for level in (0, 1))
         layers = means.to_numpy().reshape(len(first), len(second), -1)
@@ -636,6 +731,13 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
     @property
     def _error_methods(self) -> list[str]:
         return list(self._fit.cross_fit_type.error_methods)
+
+    def _refitted(self, frame: ModelFrame) -> Self:
+        """The same learner, with the same settings, on other covariates."""
+        model = copy(self.model)
+        model.frame = frame
+        fit = getattr(model, "fit_forest", model.fit)
+        return fit(**self.settings, n_jobs=self._fit.learner.n_jobs)
 
     def _trees(self, name: str) -> TreeSequence:
         if not isinstance(self._fit, TreeSequence):

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ..effects.request import Request
 from ..engine.threads import in_order
-from ..fits.base import OutOfSampleFit
 from ..fits.stacked import StackedFit
 from ..frame import ModelFrame
 from ..inference.crossfit import Importance
@@ -17,6 +16,7 @@ from .effects import Effects
 
 if TYPE_CHECKING:
     from ..report.tables import Summary
+    from .out_of_sample import OutOfSampleResults
 
 
 def importance_frame(found: Importance, frame: ModelFrame) -> pd.DataFrame:
@@ -27,17 +27,16 @@ def importance_frame(found: Importance, frame: ModelFrame) -> pd.DataFrame:
     return table
 
 
-def fit_summary(
-    title: str, options: dict[str, str], fit: OutOfSampleFit, effects: bool, alpha: float
-) -> "Summary":
+def fit_summary(results: "OutOfSampleResults", effects: bool, alpha: float) -> "Summary":
     from ..report.tables import Summary, Table, facts_table  # statsmodels is slow to import
 
+    fit = results._fit
     frame, (short, long) = fit.frame, fit.cross_fit_type.held_out_name
     (settings, sizes), (statistics, n_unseen, _) = fit.summary_rows(), fit.accuracy
     accuracy = fit.family.summary_rows(statistics, short)
     top = facts_table(
-        title,
-        {"Dep. Variable": frame.outcome.name, **options, **settings},
+        results._title,
+        {"Dep. Variable": frame.outcome.name, **results.model._summary_rows(), **settings},
         {**frame.summary_rows(), **accuracy, **sizes, "Seed": str(fit.learner.seed)},
     )
     loss = fit.family.loss_name
@@ -45,7 +44,7 @@ def fit_summary(
         f"{short}: {long}. Importance is the rise in {short} {loss} when the variable is permuted"
     )
     if effects:
-        header, rows, notes = _effect_rows(fit, alpha)
+        header, rows, notes = _effect_rows(results, alpha)
         notes = [f"{note}; imp. is relative to the largest.", *notes]
     else:
         header, notes = (
@@ -66,14 +65,18 @@ def fit_summary(
     return Summary(tables, notes)
 
 
-def _effect_rows(fit: OutOfSampleFit, alpha: float) -> tuple[list[str], list[list[str]], list[str]]:
+def _effect_rows(
+    results: "OutOfSampleResults", alpha: float
+) -> tuple[list[str], list[list[str]], list[str]]:
+    fit = results._fit
     header: list[str] = []
     notes: list[str] = []
     listed: dict[str, list[list[str]]] = {name: [] for name in fit.frame.readers}
-    # Much of the effects' work is serial, so the importance is computed beside it.
-    list(in_order(call, [fit.importance, fit.usual_effects], fit.learner.n_jobs))
+    # Much of the effects' work is serial, so the importance is computed beside it. With two
+    # threads, the caller's takes the effects, and can show their progress.
+    list(in_order(call, [fit.importance, fit.usual_effects], min(fit.learner.n_jobs, 2)))
     if table := fit.usual_effects():
-        effects = Effects(table, Request(), fit)
+        effects = Effects(table, Request(), results)
         (header, cells), notes = effects.table(alpha), effects.notes
         for name, label, row in zip(effects.details.variable, effects.labels, cells, strict=True):
             listed[name].append([label, *row, ""])

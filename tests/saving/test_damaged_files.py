@@ -160,8 +160,8 @@ def test_an_array_of_pickled_objects_is_not_opened(saved, path):
 
 def test_newer_and_foreign_files_are_named_as_such(saved, path):
     record, arrays = unpack(saved("probit"))
-    with pytest.raises(InputError, match="version 2, from a newer rfprobit"):
-        load(repack(path, record, arrays, version=2))
+    with pytest.raises(InputError, match="version 3, from a newer rfprobit"):
+        load(repack(path, record, arrays, version=3))
     with pytest.raises(InputError, match="does not know"):
         load(repack(path, record | {"kind": "neural probit"}, arrays))
     npz = io.BytesIO()

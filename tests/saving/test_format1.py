@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
+from rfprobit import InputError, compare
 from rfprobit.loading import _KINDS, load
 
 FOLDER = Path(__file__).parent / "format1"
@@ -55,3 +57,24 @@ def test_it_knows_its_sample_and_draws_the_same_rows(path):
     assert found == pytest.approx(res.oob_loss, rel=tolerance)
     in_sample = res._fit.family.losses(res._fit.learner.predict(res.model.frame.data.x), y)
     assert in_sample.mean() < (1 - tolerance) * res.oob_loss  # so a leak would have failed
+
+
+def test_its_effects_keep_their_method_and_say_so(tmp_path):
+    res = load(FOLDER / "probit_with_gaps.rfp", read(FOLDER / "sample.csv"))
+    printed = load(FOLDER / "probit_with_gaps.rfp").get_margeff()
+    res.save(tmp_path / "again")
+    for old in (res, load(tmp_path / "again")):
+        assert old.get_margeff().summary_frame().equals(printed.summary_frame())
+        assert "release 0.1" in old.summary().extra_txt
+    new = res.get_margeff(variables=["age", "region", "grade", "joined"])
+    assert "release 0.1" not in new.summary().extra_txt and len(new.influence) == res.nobs
+    with pytest.raises(InputError, match=r"saved by release 0\.1"):
+        _ = res.get_margeff().influence
+
+
+def test_its_changes_are_matched_in_a_comparison():
+    data = read(FOLDER / "sample.csv").assign(event=lambda frame: 1 * (frame.works == "yes"))
+    linear = smf.ols("event ~ C(region, Treatment('south'))", data).fit()
+    table = compare([load(FOLDER / "probit_with_gaps.rfp"), linear])
+    means = data.groupby("region").event.mean()
+    assert table.params.loc["region[T.north]"].iloc[1] == pytest.approx(means.north - means.iloc[0])

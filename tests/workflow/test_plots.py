@@ -202,7 +202,8 @@ def test_calibration_against_pandas_and_wilson(forest, mroz):
 def test_repeated_rows_in_a_cluster_do_not_narrow_calibration(mroz):
     data = pd.concat([mroz] * 4).reset_index(names="id")
     res = RFProbit.from_formula("inlf ~ age + exper", data, groups="id").fit(**QUICK, penalty=1)
-    wilson = proportion_confint(mroz.inlf.sum(), len(mroz), method="wilson")
+    size = len(mroz) - 1  # by the small-sample factor of clustered errors
+    wilson = proportion_confint(mroz.inlf.mean() * size, size, method="wilson")
     assert_allclose(res.calibration(bins=1)[["ci_lower", "ci_upper"]].iloc[0], wilson)
 
 

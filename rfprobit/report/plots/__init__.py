@@ -7,6 +7,7 @@ except ImportError as error:
 
 from .curves import calibration, error_curve, pruning, tuning
 from .dependence import dependence, surface
+from .overlap import overlap
 from .rows import bars, intervals, learners
 from .tree import tree
 
@@ -17,6 +18,7 @@ __all__ = [
     "error_curve",
     "intervals",
     "learners",
+    "overlap",
     "pruning",
     "surface",
     "tree",

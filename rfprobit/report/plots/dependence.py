@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from ..numbers import show
 from .canvas import (
     BAND,
+    GUIDE,
     HEIGHT,
     WIDTH,
     axes,
@@ -33,11 +34,13 @@ _MOST_NUMBERED_COLUMNS = 10
 _SHADES = colors.LinearSegmentedColormap.from_list("shades", ["0.98", "0.5"])
 
 
-def dependence(frame: pd.DataFrame, discrete: bool, y: str, ax: Axes | None) -> Figure:
+def dependence(
+    frame: pd.DataFrame, discrete: bool, y: str, ax: Axes | None, null: float | None = None
+) -> Figure:
     """A curve in its band or, for levels, a point and an interval each."""
     name = frame.index.names[0]
     if discrete:
-        figure = intervals(frame, y, ax, zero=False)
+        figure = intervals(frame, y, ax, null)
         (ax or figure.axes[0]).set_ylabel(text(name, 24))
         return figure
     placed = series_on_axes(frame, ax, most_overlaid=3)
@@ -48,6 +51,8 @@ def dependence(frame: pd.DataFrame, discrete: bool, y: str, ax: Axes | None) -> 
             x = _along(ax.xaxis, part.index)
             ax.fill_between(x, part.ci_lower, part.ci_upper, **BAND)
             (handles[label],) = ax.plot(x, part.predicted, **style(k, markersize=3))
+        if null is not None:
+            ax.axhline(null, **GUIDE)
         if len(parts) > 1:
             legend(ax, handles, series_title(frame))
         if n_gaps := sum(part.predicted.isna().sum() for part in parts.values()):

@@ -46,7 +46,7 @@ def learners(table: pd.DataFrame, together: float, label: str, ax: Axes | None) 
     return figure_of(ax)
 
 
-def intervals(frame: pd.DataFrame, label: str, ax: Axes | None, zero: bool = True) -> Figure:
+def intervals(frame: pd.DataFrame, label: str, ax: Axes | None, null: float | None) -> Figure:
     """A point and an interval for each row of `predicted`, `ci_lower` and `ci_upper`."""
     parts, title = dict(series(frame)), series_title(frame)
     if len(parts) > MOST_OVERLAID:  # markers could not be told apart, so name every row
@@ -62,8 +62,8 @@ def intervals(frame: pd.DataFrame, label: str, ax: Axes | None, zero: bool = Tru
             across = ax.get_yaxis_transform()
             look: dict[str, Any] = {"va": "center", "size": "x-small", "backgroundcolor": "white"}
             ax.text(0.02, height, "not identified", transform=across, **look)
-    if zero:
-        ax.axvline(0, **GUIDE)
+    if null is not None:
+        ax.axvline(null, **GUIDE)
     if len(parts) > 1:
         legend(ax, handles, title)
     ax.locator_params(axis="x", nbins=5)

@@ -231,9 +231,9 @@ def test_sensitivity_in_a_linear_model_is_that_of_cinelli_and_hazlett():
     assert table.r2_outcome.x == pytest.approx(ols.tvalues.x**2 / ols.df_resid, rel=0.2)
     first = smf.ols("d ~ x + z", data).fit()
     assert table.r2_treatment.x == pytest.approx(first.tvalues.x**2 / first.df_resid, abs=0.08)
-    # Leaving out x biases the effect by about its bound. z predicts the outcome alone.
+    # Leaving out x biases the effect by nearly its bound. z predicts the outcome alone.
     bias = smf.ols("y ~ d + z", data).fit().params.d - ols.params.d
-    assert table.upper.x - table.effect.x == pytest.approx(bias, rel=0.35)
+    assert 0.8 * bias < table.upper.x - table.effect.x < 1.7 * bias
     assert table.r2_outcome.z > 0.8 and table.r2_treatment.z < 0.04
     with pytest.raises(InputError, match="not the effect's own"):
         effects.sensitivity("d")

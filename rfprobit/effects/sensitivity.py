@@ -1,9 +1,9 @@
 """Bounds on omitted variable bias (Chernozhukov, Cinelli, Newey, Sharma and Syrgkanis 2022).
 
-Let a confounder explain the share `r2_outcome` of the outcome's residual variance, and the share
-`r2_treatment` of the variance of the representer that allows for it. Then the bias is at most
+Let a confounder explain the share `r2_y` of the outcome's residual variance, and the share
+`r2_d` of the variance of the representer that allows for it. Then the bias is at most
 
-    sqrt(E[residual^2] E[a^2]) sqrt(r2_outcome r2_treatment / (1 - r2_treatment)).
+    sqrt(E[residual^2] E[a^2]) sqrt(r2_y r2_d / (1 - r2_d)).
 """
 
 from typing import NamedTuple
@@ -41,9 +41,9 @@ def robustness(estimate: Estimate, strength: Strength, alpha: float) -> dict[str
 @np.errstate(invalid="ignore", divide="ignore")
 def bounds(values: np.ndarray, full: Strength, short: Strength) -> dict[str, np.ndarray]:
     """Under a confounder that adds as much as the covariates which the `short` model lacks."""
-    r2_outcome = (short.residual / full.residual - 1).clip(0, 1)
-    r2_treatment = (full.representer / short.representer - 1).clip(0, 1)
-    odds = np.where(r2_outcome == 0, 0, r2_treatment / (1 - r2_treatment))
-    bias = full.scale * np.sqrt(r2_outcome * odds)
-    shares = {"r2_outcome": r2_outcome, "r2_treatment": r2_treatment}
+    r2_y = (short.residual / full.residual - 1).clip(0, 1)
+    r2_d = (full.representer / short.representer - 1).clip(0, 1)
+    odds = np.where(r2_y == 0, 0, r2_d / (1 - r2_d))
+    bias = full.scale * np.sqrt(r2_y * odds)
+    shares = {"r2_y": r2_y, "r2_d": r2_d}
     return shares | {"lower": values - bias, "upper": values + bias}

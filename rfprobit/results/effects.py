@@ -245,8 +245,8 @@ class Effects:
     ) -> ResultsFrame:
         """How strong an omitted confounder must be to explain each effect away.
 
-        Its strength is two shares: `r2_outcome`, of the outcome's residual variance, and
-        `r2_treatment`, of the variance of the Riesz representer. In a linear model these are its
+        Its strength is two shares: `r2_y`, of the outcome's residual variance, and
+        `r2_d`, of the variance of the Riesz representer. In a linear model these are its
         partial R-squared with the outcome and with the variable.
 
         Parameters
@@ -395,6 +395,8 @@ class Effects:
         if frame.index.nlevels == 1 or not self._request.listed:
             return plots.intervals(frame, label, ax, null)
         frame = frame.rename_axis(["effect", *frame.index.names[1:]]).swaplevel(0, 1)
+        if len(frame.index.unique(1)) == 1:  # then no legend names the effect
+            label = label.replace("Effect", f"Effect of {frame.index[0][1]}", 1)
         discrete = frame.index.get_level_values(0).dtype.kind not in "fiumM"
         return plots.dependence(frame, discrete, label, ax, null)
 
@@ -518,7 +520,13 @@ class Effects:
 
 
 class LinearCombinations(Effects):
-    """The result of `Effects.t_test`. It also has the names of statsmodels' contrasts."""
+    """The result of `Effects.t_test`. It also has the names of statsmodels' contrasts.
+
+    Examples
+    --------
+    >>> effects.t_test("college - 10 * age").effect.shape
+    (1,)
+    """
 
     effect = property(lambda self: self.params.to_numpy(), doc="The combinations' values.")
     sd = property(lambda self: self.bse.to_numpy(), doc="Their standard errors.")

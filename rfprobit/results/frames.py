@@ -17,7 +17,13 @@ if TYPE_CHECKING:
 
 
 class ResultsFrame(pd.DataFrame):
-    """A DataFrame whose `attrs` hold a `title` and a `note`. What is made from it is plain."""
+    """A DataFrame whose `attrs` hold a `title` and a `note`. What is made from it is plain.
+
+    Examples
+    --------
+    >>> res.balance("college").attrs["title"]
+    'Balance by college'
+    """
 
     @classmethod
     def _of(cls, frame: pd.DataFrame, title: str, notes: Sequence[str]) -> Self:
@@ -51,7 +57,13 @@ class ResultsFrame(pd.DataFrame):
 
 @with_shared_text
 class Curves(ResultsFrame):
-    """Partial dependence, with a curve for each subgroup."""
+    """Partial dependence, with a curve for each subgroup.
+
+    Examples
+    --------
+    >>> res.partial_dependence("age", [30, 60], by="college").shape
+    (4, 4)
+    """
 
     @names_its_arguments
     def plot(self, ax: "Axes | None" = None) -> "Figure":

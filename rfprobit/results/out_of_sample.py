@@ -363,6 +363,7 @@ class OutOfSampleResults(Results[OutOfSampleFit]):
         variable : str
             A dummy, or a categorical, which gets a panel for each level.
         bins : int
+            The number of bins.
         {ax}
 
         {figure}

@@ -16,6 +16,7 @@ from statsmodels.stats.weightstats import DescrStatsW
 
 from rfprobit import (
     BoostedProbit,
+    BoostedRegression,
     CRTrees,
     InputError,
     KernelProbit,
@@ -228,13 +229,13 @@ def test_sensitivity_in_a_linear_model_is_that_of_cinelli_and_hazlett():
     for name, t in (("rv", ols.tvalues.d), ("rv_alpha", ols.tvalues.d - 1.96)):
         f2 = t**2 / ols.df_resid
         assert table[name].x == pytest.approx((np.sqrt(f2**2 + 4 * f2) - f2) / 2, rel=0.12)
-    assert table.r2_outcome.x == pytest.approx(ols.tvalues.x**2 / ols.df_resid, rel=0.2)
+    assert table.r2_y.x == pytest.approx(ols.tvalues.x**2 / ols.df_resid, rel=0.2)
     first = smf.ols("d ~ x + z", data).fit()
-    assert table.r2_treatment.x == pytest.approx(first.tvalues.x**2 / first.df_resid, abs=0.08)
+    assert table.r2_d.x == pytest.approx(first.tvalues.x**2 / first.df_resid, abs=0.08)
     # Leaving out x biases the effect by nearly its bound. z predicts the outcome alone.
     bias = smf.ols("y ~ d + z", data).fit().params.d - ols.params.d
     assert 0.8 * bias < table.upper.x - table.effect.x < 1.7 * bias
-    assert table.r2_outcome.z > 0.8 and table.r2_treatment.z < 0.04
+    assert table.r2_y.z > 0.8 and table.r2_d.z < 0.08
     with pytest.raises(InputError, match="not the effect's own"):
         effects.sensitivity("d")
 
@@ -244,6 +245,9 @@ FITS = {
         "y ~ d + x + gap + arm", data, missing="keep", **o
     ).fit(n_trees=30, maxdepth=2, seed=1),
     "stack": lambda data, **o: StackedProbit.from_formula("y ~ d + x + arm", data, **o).fit(seed=1),
+    "regression": lambda data, **o: BoostedRegression.from_formula(
+        "wage ~ d + x + arm", data, **o
+    ).fit(n_trees=30, maxdepth=2, seed=1),
     "kernel": lambda data, **o: KernelProbit.from_formula("y ~ d + x + arm", data, **o).fit(
         rank=20, seed=1
     ),

@@ -1,160 +1,205 @@
 """Debiased average effects (Chernozhukov, Newey and Singh 2022).
 
-The estimate is mean(m(g)) + mean(a (y - g)), where g is the refitted mean outcome, m the effect
-of one row, and a the effect's Riesz representer: the inverse propensity for a level, and a
-multiple of the variable's residual for a number. The influence function adds the linearisation
-of g's own coefficients in whatever directions a leaves unbalanced.
+The estimate is mean(m(g)) + mean(a (y - g)), where g is the regression of the outcome, m the
+effect in one row, and a the effect's Riesz representer. docs/inference.md has the method.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.threads import in_order, threads_worth
+from ..engine.threads import in_order, serial_blas, threads_worth
+from ..frame import Columns
 from ..inference.crossfit import CrossFit
-from .assignment import Assignments
-from .dictionary import Dictionary
+from .basis import Basis
+from .candidates import Screen
 from .estimand import Counterfactual, Estimand, Population, Treatment
 from .estimate import Estimate
-from .refit import Refit, Shift
-from .representers import LevelRepresenter, NumberRepresenter, Representer, Rows, Support
+from .extra_terms import ExtraTerms
+from .first_stage import FirstStage, for_levels, for_number
+from .identification import Dependence, Support, level_support, number_support
+from .outcome import Outcome, Shifted
+from .regression import Covariates
+from .riesz import Riesz
+from .variance import Errors
 
 
 class _Effect(NamedTuple):
-    """One effect before its linearisation, on the refit's scale."""
-
-    value: float
-    deviations: np.ndarray  # each row's effect less the mean, times its share of the average
-    representer: np.ndarray  # times each row's weight
-    gradient: np.ndarray  # of the value in the refit's coefficients
     support: Support
-    rows: np.ndarray
+    value: float
+    df: float
+    influence: np.ndarray
+    representer: np.ndarray
+    residuals: np.ndarray
+
+
+class _Evaluated(NamedTuple):
+    """A counterfactual, as the regressions read it."""
+
+    factor: np.ndarray | float
+    columns: Columns
+    dose: np.ndarray | float
+    outputs: Callable[[], np.ndarray]  # the learner's
 
 
 class Debiaser:
+    """It keeps the regressions that it has fitted, for later effects."""
+
     def __init__(self, fit: CrossFit) -> None:
-        self._fit, self.data, self.predictions = fit, fit.population, fit.held_out_predictions()
-        self._dictionary = Dictionary(self.data, fit.column_importance)
-        self._assignments = Assignments(self.data, self._dictionary, fit.seed)
-        self._determining = self._assignments.determining(list(fit.frame.readers.values()))
-        self._refits: dict[bool, list[Refit]] = {}
+        self._fit, self._data = fit, fit.population
+        self._predictions = fit.held_out_predictions()
+        with serial_blas():
+            basis = Basis(self._data)
+            self._covariates = Covariates(basis, Screen(basis), self._data.sampling)
+            self._dependence = Dependence(basis)
+        self._outcomes: dict[bool, list[Outcome]] = {}
+        self._stages: dict[Hashable, FirstStage] = {}
 
+    @serial_blas()
     def propensity(self, treatment: Treatment) -> np.ndarray:
-        """[row, level]"""
-        observed = ~np.isnan(treatment.values)
-        levels, assignments = treatment.values[observed], self._assignments.among(observed)
-        found = np.full((self.data.n_rows, int(levels.max()) + 1), np.nan)
-        for level in range(found.shape[1]):
-            found[observed, level] = assignments.propensity(
-                levels == level, treatment.columns, True
-            )
-        return found / found.sum(axis=1, keepdims=True)
+        """Each level's out-of-sample probability, as [row, level]."""
+        chances = self._first_stage(treatment).held_out
+        return np.where(np.isnan(treatment.values), np.nan, chances).T
 
+    @serial_blas()
     def estimate(self, estimands: Sequence[Estimand], population: Population) -> Estimate:
-        data, family, log = self.data, self._fit.family, population.log
-        if log not in self._refits:
-            responses = (family.log_responses if log else family.responses)(data.y)
-            outputs = self.predictions.outputs
-            self._refits[log] = [Refit(data, self._dictionary, r, outputs) for r in responses]
+        data, outcomes = self._data, self._fitted_outcomes(population.log)
         groups = [list(own) for _, own in groupby(estimands, lambda e: e.treatment)]
         n_jobs = threads_worth(self._fit.n_jobs, 200 * data.n_rows * len(groups))
-        found = in_order(lambda own: self._effects(own, population), groups, n_jobs, "Effects")
-        effects = [effect for own in found for effect in own]
-        values = np.array([effect.value for effect in effects])
-        influence, residuals = np.empty((2, len(effects), data.n_rows))
-        added = np.zeros((len(effects), len(effects)))
-        for k, refit in enumerate(self._refits[log]):
-            own, scale = slice(k, None, len(self._refits[log])), 1.0 if log else refit.scale
-            influence[own], smoothing = self._linearise(effects[own], refit)
-            values[own] *= scale
-            influence[own] *= scale
-            residuals[own] = (refit.y - refit.at.mean) * scale
-            added[own, own] = smoothing * scale**2
-        overlap, problems, _ = zip(*(effect.support for effect in effects), strict=True)
+
+        def of(group: Sequence[Estimand]) -> list[_Effect]:
+            return list(self._effects(group, population, outcomes))
+
+        effects = [effect for own in in_order(of, groups, n_jobs, "Effects") for effect in own]
+        supports, *columns = zip(*effects, strict=True)
+        values, df, influence, representers, residuals = map(np.array, columns)
         estimate = Estimate.from_influence(
             values,
             influence,
-            np.array([effect.rows for effect in effects]),
+            np.array([support.rows for support in supports]),
             data.sampling,
-            added=added,
-            overlap=np.array(overlap),
-            problems=list(problems),
+            df=df,
+            overlap=np.array([support.overlap for support in supports]),
+            problems=[support.problem for support in supports],
         )
-        representers = np.array([effect.representer for effect in effects])
         representers *= data.weights.sum() / data.weights
         return replace(estimate, representers=representers, residuals=residuals)
 
-    def _effects(self, estimands: Sequence[Estimand], population: Population) -> list[_Effect]:
-        cause = estimands[0].treatment
-        kind = LevelRepresenter if cause.discrete else NumberRepresenter
-        representer: Representer = kind(self.data, self._assignments, cause, population.trim)
-        observed = ~np.isnan(cause.values)
-        effects: list[_Effect] = []
-        unchanged = cache(
-            lambda columns: self._dictionary.terms_under({j: self.data.x[j] for j in columns})
-        )
-        for _, _, comparison in estimands:
-            shifts = [self._shift(setting, unchanged) for setting in comparison]
-            for subgroup in population.subgroups:
-                rows, support = representer.support(comparison, subgroup & observed)
-                if not support.problem and self._determining.intersection(cause.columns):
-                    support = support._replace(problem="determines another variable")
-                for refit in self._refits[population.log]:
-                    given = comparison, shifts, representer, rows, population.log
-                    effects.append(_Effect(*self._effect(refit, *given), support, rows.averaged))
-        return effects
+    def _fitted_outcomes(self, log: bool) -> list[Outcome]:
+        if log not in self._outcomes:
+            family, outputs = self._fit.family, self._predictions.outputs
+            responses = (family.log_responses if log else family.responses)(self._data.y)
+            self._outcomes[log] = [Outcome(self._covariates, r, outputs) for r in responses]
+        return self._outcomes[log]
 
-    def _shift(
-        self, setting: Counterfactual, unchanged: Callable[[tuple[int, ...]], np.ndarray]
-    ) -> Shift:
-        columns = setting.columns()
-        terms = self._dictionary.terms_under(columns)
-        terms -= unchanged(tuple(columns))
-        return Shift(self._dictionary.reading(columns), terms, self.predictions.under(columns))
+    def _alone(self, treatment: Treatment) -> list[int]:
+        """The columns that read the treatment and no other variable."""
+        return [j for j in treatment.columns if len(self._fit.frame.columns[j].variables) == 1]
+
+    def _dose_column(self, treatment: Treatment) -> int | None:
+        """The column on whose scale the formula has a number, such as its logarithm."""
+        alone = self._alone(treatment)
+        single = len(alone) == 1 and not self._covariates.basis.n_levels[alone[0]]
+        return alone[0] if single and not treatment.discrete else None
+
+    def _doses(self, treatment: Treatment) -> np.ndarray:
+        column = self._dose_column(treatment)
+        return treatment.values if column is None else self._data.x[column]
+
+    def _first_stage(self, treatment: Treatment, held: Sequence[int] = ()) -> FirstStage:
+        """On the columns that neither read the treatment nor are held."""
+        columns = [*treatment.columns, *held]
+        if (key := (treatment.name, len(held), *columns)) not in self._stages:
+            uneven = {j for outcome in self._fitted_outcomes(False) for j in outcome.uneven}
+            self._stages[key] = (for_levels if treatment.discrete else for_number)(
+                self._covariates, self._doses(treatment), columns, uneven
+            )
+        return self._stages[key]
+
+    def _evaluate(self, treatment: Treatment, counterfactual: Counterfactual) -> _Evaluated:
+        columns, own = counterfactual.columns(), self._dose_column(treatment)
+        dose = counterfactual.value if own is None else columns[own]
+        outputs = cache(partial(self._predictions.under, columns))
+        return _Evaluated(counterfactual.factor, columns, dose, outputs)
+
+    def _effects(
+        self, estimands: Sequence[Estimand], population: Population, outcomes: Sequence[Outcome]
+    ) -> Iterator[_Effect]:
+        """Those of one treatment: by estimand, then by subgroup, and then by response."""
+        data, treatment = self._data, estimands[0].treatment
+        observed, nothing = ~np.isnan(treatment.values), np.full(data.n_rows, np.nan)
+        if len(np.unique(treatment.values[observed])) < 2:
+            problem = "constant" if observed.any() else "never observed"
+            for subgroup in list(population.subgroups) * len(estimands):
+                support = Support(subgroup & observed, subgroup, 0.0, problem)
+                yield from [_Effect(support, np.nan, np.inf, *3 * [nothing])] * len(outcomes)
+            return
+        stage, doses = self._first_stage(treatment), self._doses(treatment)
+        determines = self._dependence.determines_another(treatment.columns, self._alone(treatment))
+        held = sorted(estimands[0].counterfactuals[0].columns().keys() - set(treatment.columns))
+
+        @cache
+        def terms_of(outcome: Outcome) -> ExtraTerms:
+            unheld = self._first_stage(treatment, held)
+            return ExtraTerms(outcome, unheld, doses, treatment.columns, held)
+
+        @cache
+        def regressions(outcome: Outcome, donors: bytes) -> tuple[Riesz, Errors]:
+            riesz = Riesz(outcome, terms_of(outcome), np.frombuffer(donors, bool))
+            return riesz, Errors(outcome, riesz, stage, treatment)
+
+        for _, _, counterfactuals in estimands:
+            evaluated = [self._evaluate(treatment, one) for one in counterfactuals]
+            problem = self._dependence.problem([(e.factor, e.columns) for e in evaluated], observed)
+            problem = problem or ("determines another variable" if determines else "")
+            shifted = cache(lambda outcome, at=evaluated: [outcome.under(*e[1::2]) for e in at])
+            for subgroup in population.subgroups:
+                given = data, stage, treatment, counterfactuals, subgroup & observed
+                if treatment.discrete:
+                    support = level_support(*given, population.trim)
+                else:
+                    support = number_support(*given, [e.dose for e in evaluated])
+                support = support._replace(problem=support.problem or problem)
+                for outcome in outcomes:
+                    if not (support.problem or (outcome.converged and stage.converged)):
+                        support = support._replace(problem="a regression did not converge")
+                    if support.problem:
+                        yield _Effect(support, np.nan, np.inf, *3 * [nothing])
+                        continue
+                    found = regressions(outcome, support.donors.tobytes())
+                    at = list(zip(evaluated, shifted(outcome), strict=True))
+                    yield self._effect(outcome, *found, at, support, population.log)
 
     @np.errstate(invalid="ignore", divide="ignore")  # the logarithm of zero is reported later
     def _effect(
         self,
-        refit: Refit,
-        comparison: Sequence[Counterfactual],
-        shifts: Sequence[Shift],
-        representer: Representer,
-        rows: Rows,
+        outcome: Outcome,
+        riesz: Riesz,
+        errors: Errors,
+        counterfactuals: Sequence[tuple[_Evaluated, Shifted]],
+        support: Support,
         log: bool,
-    ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-        weights = self.data.weights
-        shares = weights * rows.averaged / (weights @ rows.averaged or np.nan)
-        by_row, gradient = np.zeros(len(weights)), np.zeros(len(refit.terms))
-        slopes = []  # of the effect, in the index at each setting
-        for setting, shift in zip(comparison, shifts, strict=True):
-            at, rest = refit.shifted(shift)
-            level = at.mean + refit.origin / refit.scale
-            factor = np.where(rows.averaged, setting.factor, 0.0)
-            by_row += factor * (np.log(level) if log else level)
-            slopes.append(shares * factor * at.slope / (level if log else 1))
-            gradient[:-1][shift.reached] += shift.terms @ slopes[-1]
-            gradient[-1] += rest @ slopes[-1]
-        weighted = weights * representer.values(comparison, refit, rows, slopes, log)
-        gradient += refit.terms.moments(sum(slopes) - weighted * refit.at.slope)
-        mean = shares @ by_row
-        return (
-            mean + weighted @ (refit.y - refit.at.mean),
-            shares * (by_row - mean),
-            weighted,
-            gradient,
-        )
-
-    def _linearise(self, effects: Sequence[_Effect], refit: Refit) -> tuple[np.ndarray, np.ndarray]:
-        """Each unit's influence on the effects, and the covariance of their smoothing bias."""
-        fit, data = refit.fit, self.data
-        directions = np.array([effect.gradient for effect in effects]) @ fit.covariance
-        scores, residuals = data.weights * refit.at.gain / fit.dispersion, refit.residuals
-        influence = [
-            effect.deviations + (effect.representer + own * scores) * residuals
-            for effect, own in zip(effects, refit.terms.combine(directions), strict=True)
-        ]
-        return np.array(influence), (directions * fit.precision) @ directions.T
+    ) -> _Effect:
+        weights, features = self._data.weights, outcome.features
+        shares = weights * support.rows / (weights @ support.rows)
+        by_row, gradient = np.zeros(len(shares)), np.zeros(len(features))
+        extra_gradient = np.zeros(len(riesz.params))
+        for (factor, columns, dose, _), (terms, differences, at) in counterfactuals:
+            mean = at.mean + outcome.origin / outcome.scale
+            factor, extra = np.where(support.rows, factor, 0.0), riesz.extra.at(dose, columns)
+            slopes = factor * at.slope / (mean if log else 1)
+            moves = riesz.params @ extra + riesz.moves @ features + riesz.moves[terms] @ differences
+            by_row += factor * (np.log(mean) if log else mean) + slopes * moves
+            gradient += features @ (slopes := shares * slopes)
+            gradient[terms] += differences @ slopes
+            extra_gradient += extra @ slopes
+        representer, value = riesz.representer(gradient, extra_gradient), shares @ by_row
+        noise, df = errors.of(representer)
+        influence, unit = noise - noise.mean() + shares * (by_row - value), outcome.scale
+        scale = 1.0 if log else unit
+        residuals, values = unit * riesz.residuals, representer.values * (scale / unit)
+        return _Effect(support, scale * value, df, scale * influence, values, residuals)

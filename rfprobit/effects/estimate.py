@@ -7,12 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import special
 
+from ..errors import InputError
 from ..inference.intervals import Inference, infer
 from ..sampling import SamplingDesign
 
 
 class WaldTest(NamedTuple):
-    """Chi-squared; or F, with the least degrees of freedom of the effects as `df_denom`.
+    """Chi-squared; or F, where the effects have finite degrees of freedom.
 
     Examples
     --------
@@ -146,8 +147,14 @@ class Estimate:
         found = self.transformed(self.values - shares * missed, jacobian)
         return replace(found, df=self.df, representers=self.representers, residuals=self.residuals)
 
-    def wald_test(self, matrix: np.ndarray, expected: np.ndarray | float) -> WaldTest:
-        """Of the restrictions that `matrix` times the effects is `expected`."""
+    def wald_test(
+        self, matrix: np.ndarray, expected: np.ndarray | float, n_clusters: int | None
+    ) -> WaldTest:
+        """Of the restrictions that `matrix` times the effects is `expected`.
+
+        The covariance is taken for a Wishart matrix, as in Hotelling's test. Its degrees of freedom
+        are Welch's for separate cells, but no more than the clusters have.
+        """
         gaps = replace(self, influence=None, rows=None).transformed(
             matrix @ np.where(self.finite, self.values, 0) - expected, matrix
         )
@@ -156,7 +163,15 @@ class Estimate:
         eigenvalues, vectors = np.linalg.eigh(gaps.covariance / np.outer(sd, sd))
         kept, scores = eigenvalues > 1e-9, gaps.values / sd @ vectors
         statistic, df = float(np.sum(scores[kept] ** 2 / eigenvalues[kept])), int(kept.sum())
-        if np.isinf(denominator := float(gaps.df.min())):
+        with np.errstate(divide="ignore"):
+            wishart = (df + 2) / 3 / np.mean(1 / gaps.df)
+        if np.isinf(wishart := min(wishart, (n_clusters or np.inf) - 1)):
             return WaldTest(statistic, float(special.chdtrc(df, statistic)), df, None)
-        pvalue = float(special.fdtrc(df, denominator, statistic / df))
-        return WaldTest(statistic / df, pvalue, df, denominator)
+        if (denominator := float(wishart - df + 1)) <= 0:
+            raise InputError(
+                f"There are too few rows or clusters to test {df} restrictions at once."
+            )
+        statistic *= denominator / (wishart * df)
+        return WaldTest(
+            statistic, float(special.fdtrc(df, denominator, statistic)), df, denominator
+        )

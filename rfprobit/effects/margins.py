@@ -11,7 +11,6 @@ import pandas as pd
 
 from .. import arguments
 from ..design import subgroup_labels
-from ..engine.threads import serial_blas
 from ..errors import InputError
 from ..frame import ModelFrame, with_columns
 from ..inference.crossfit import CrossFit
@@ -165,8 +164,7 @@ class Margins:
         if request.errors:
             estimate = plug_in(self._fit, maker.rows(), estimands, population, request.errors)
         else:
-            with serial_blas():
-                estimate = self.debiaser.estimate(estimands, population)
+            estimate = self.debiaser.estimate(estimands, population)
             if (n_classes := len(self._frame.classes)) > 2 and not request.log:
                 estimate = estimate.summing_to(n_classes, total)
         labels = [estimand.label for estimand in estimands]

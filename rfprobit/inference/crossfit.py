@@ -114,8 +114,3 @@ class CrossFit(ABC):
     @cached_property
     def importance(self) -> Importance:
         return self.permutation_importance(of_error=False)
-
-    @property
-    @abstractmethod
-    def column_importance(self) -> np.ndarray:
-        """A cheap ranking of the columns."""

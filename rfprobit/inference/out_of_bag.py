@@ -13,7 +13,7 @@ from ..learners.forest.forest import Forest
 from .crossfit import CrossFit, Importance, PredictionErrors, Term
 from .forest_errors import TreeCount, count_trees, effects_covariance, prediction_variance
 from .forest_predictions import ForestPredictions
-from .importance import column_gains, permutation_importance
+from .importance import permutation_importance
 from .jackknife import METHODS
 
 
@@ -40,12 +40,6 @@ class OutOfBag(CrossFit):
         target = self.learner.target
         score = target.error_score(self.data) if of_error else target.tree_score(self.data)
         return permutation_importance(self.learner, self.frame, score)
-
-    @property
-    def column_importance(self) -> np.ndarray:
-        gains = column_gains(self._first_trees, len(self.data.x)).mean(axis=0)
-        gains[self.data.n_splitting :] = np.inf  # regressors are in every leaf
-        return gains
 
     def prediction_errors(
         self, x: np.ndarray | None, outputs: Sequence[int], method: str, n_trees: int | None

@@ -49,11 +49,6 @@ class OutOfFold(CrossFit):
             predictions = self.held_out_predictions()
             return importance_of_predictions(predictions, self.frame, losses, self.learner)
 
-    @property
-    def column_importance(self) -> np.ndarray:
-        importance = dict(zip(self.frame.readers, self.importance.mean, strict=True))
-        return np.array([max(importance[v] for v in c.variables) for c in self.frame.columns])
-
     def prediction_errors(
         self, x: np.ndarray | None, outputs: Sequence[int], method: str, n_trees: int | None
     ) -> PredictionErrors:

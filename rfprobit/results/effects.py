@@ -210,8 +210,8 @@ class Effects:
             unknown = self._rows.index[used & np.isnan(self._estimate.values)].tolist()
             raise InputError(f"The test involves effects that are not identified: {unknown}.")
         if expected is None:
-            return self._tested.wald_test(matrix, matrix @ self._null)
-        return self._estimate.wald_test(matrix, expected)
+            return self._tested.wald_test(matrix, matrix @ self._null, self._counts.clusters)
+        return self._estimate.wald_test(matrix, expected, self._counts.clusters)
 
     @names_its_arguments
     def t_test(self, r_matrix: Restrictions) -> "LinearCombinations":

@@ -121,7 +121,7 @@ def test_copies_within_clusters_change_little_and_leak_nothing():
     assert (five.get_prediction(new).se / once.get_prediction(new).se).median() == pytest.approx(
         1, abs=0.3
     )
-    assert "P>|t|" in str(five.summary()) and five.get_margeff().wald_test().df_denom == 999
+    assert "P>|t|" in str(five.summary()) and 100 < five.get_margeff().details.df.max() < 999
     trees = [
         CRTrees.from_formula(FORMULA, copies, groups=groups).fit(vcv=5, seed=1)
         for groups in ("g", None)

@@ -40,7 +40,7 @@ def shapes_of(data: Data, column: int) -> Shapes:
     if len(distinct) < 2:
         knots, unit, places = np.zeros(1), np.zeros(1), np.zeros(1)
     else:
-        knots, unit, places = _knots(distinct, counts)
+        knots, unit, places = knots_of(distinct, counts)
     waves = np.cos(np.pi * places[:, None] * np.arange(2, min(_MOST_WAVES + 1, len(knots))))
     line, curves = (_orthonormal(data, column, knots, t) for t in (unit, np.c_[places, waves]))
     if (n_missing := len(values) - counts.sum()) > 0:
@@ -49,7 +49,7 @@ def shapes_of(data: Data, column: int) -> Shapes:
     return Shapes(line, curves, True)
 
 
-def _knots(distinct: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def knots_of(distinct: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The knots; the same on [0, 1]; and their places, in a blend of rank and value."""
     ranks = (counts.cumsum() - counts / 2) / counts.sum()
     scaled = distinct / abs(distinct).max()

@@ -5,6 +5,7 @@ Each case must end in a result or an InputError, and a NaN must have a reason. T
     NUMBA_BOUNDSCHECK=1 PYTHONPATH=. python tests/random_frames.py 0 1000
 """
 
+import contextlib
 import csv
 import datetime
 import decimal
@@ -172,6 +173,7 @@ def check(seed):
         raise AssertionError(f"refused after fitting: {error}") from error
     if hasattr(res, "get_margeff"):
         check_options_of_effects(rng, res, pick(rng, frame.columns[:-1]))
+        check_reports(res, pick(rng, frame.columns[:-1]), frame)
 
 
 def check_results(res, frame):
@@ -213,6 +215,23 @@ def check_options_of_effects(rng, res, name):
     grid = res.partial_dependence(name, grid=3)
     assert grid.notna().all(axis=None) or re.search("not identified|NaN:", grid.attrs["note"])
     check_effects(res.get_margeff(**pick(rng, [*options, {"debias": False}])))
+
+
+def check_reports(res, name, frame):
+    """Each may be refused, but for a reason that it gives."""
+    effects, held = res.get_margeff(), frame[name][res.sample.to_numpy()].dropna()[:2].tolist()
+    assert effects.rows.sum().tolist() == effects.details.nobs.tolist()
+    assert np.isfinite(effects.influence).all().tolist() == effects.params.notna().tolist()
+    for report in (
+        lambda: effects.t_test(np.ones(len(effects.params))),
+        lambda: effects.sensitivity(name),
+        lambda: res.get_margeff(method="ratio"),
+        lambda: res.get_margeff(atexog={name: held}),
+        lambda: res.partial_dependence(name, 2, by=np.arange(res.nobs) % 2),
+        lambda: res.balance(name),
+    ):
+        with contextlib.suppress(InputError):
+            check_formats(report().summary())
 
 
 def main(first, last):

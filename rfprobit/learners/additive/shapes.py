@@ -45,7 +45,7 @@ def shapes_of(data: Data, column: int) -> Shapes:
     line, curves = (_orthonormal(data, column, knots, t) for t in (unit, np.c_[places, waves]))
     if (n_missing := len(values) - counts.sum()) > 0:
         is_missing = (np.arange(len(knots) + 1) == len(knots)) - n_missing / len(values)
-        line = line._replace(table=np.c_[line.table, 2 * is_missing])
+        line = line._replace(table=np.ascontiguousarray(np.c_[line.table, 2 * is_missing]))
     return Shapes(line, curves, True)
 
 
@@ -66,7 +66,8 @@ def knots_of(distinct: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.n
 def _orthonormal(data: Data, column: int, knots: np.ndarray, heights: np.ndarray) -> Lookup:
     """Gram-Schmidt on the rows that have a value. Every function is zero on the others."""
     table = np.column_stack([np.ones(len(knots)), heights])
-    raw = Lookup(column, knots, np.vstack([table, np.zeros(table.shape[1])]))
+    table = np.vstack([table, np.zeros(table.shape[1])])
+    raw = Lookup(column, knots, np.ascontiguousarray(table))
     on_rows = raw.at(data.x)
     squares = on_rows.T @ on_rows / max(on_rows[:, 0].sum(), 1)
     # Without the ridge, a curve that is near zero on most rows would become huge on the rest.

@@ -112,7 +112,7 @@ def test_trimming_keeps_the_rows_with_a_middling_propensity():
     effects, chance = probit().get_margeff(variables="d", trim=0.25), probit().propensity("d")
     kept = effects.rows.d
     assert kept.sum() == effects.details.nobs.d < 0.9 * len(DATA)
-    assert (kept == chance.between(0.25, 0.75)).mean() > 0.9
+    assert (kept == chance.between(0.25, 0.75)).mean() > 0.99
 
 
 @pytest.mark.parametrize(("method", "scale"), [("ratio", np.log), ("oddsratio", logit)])
@@ -228,14 +228,14 @@ def test_sensitivity_in_a_linear_model_is_that_of_cinelli_and_hazlett():
     ols = smf.ols("y ~ d + x + z", data).fit()
     for name, t in (("rv", ols.tvalues.d), ("rv_alpha", ols.tvalues.d - 1.96)):
         f2 = t**2 / ols.df_resid
-        assert table[name].x == pytest.approx((np.sqrt(f2**2 + 4 * f2) - f2) / 2, rel=0.12)
+        assert table[name].x == pytest.approx((np.sqrt(f2**2 + 4 * f2) - f2) / 2, rel=0.05)
     assert table.r2_y.x == pytest.approx(ols.tvalues.x**2 / ols.df_resid, rel=0.2)
     first = smf.ols("d ~ x + z", data).fit()
-    assert table.r2_d.x == pytest.approx(first.tvalues.x**2 / first.df_resid, abs=0.08)
+    assert table.r2_d.x == pytest.approx(first.tvalues.x**2 / first.df_resid, abs=0.02)
     # Leaving out x biases the effect by nearly its bound. z predicts the outcome alone.
     bias = smf.ols("y ~ d + z", data).fit().params.d - ols.params.d
-    assert 0.8 * bias < table.upper.x - table.effect.x < 1.7 * bias
-    assert table.r2_y.z > 0.8 and table.r2_d.z < 0.08
+    assert 0.8 * bias < table.upper.x - table.effect.x < 1.35 * bias
+    assert table.r2_y.z > 0.8 and table.r2_d.z < 0.02
     with pytest.raises(InputError, match="not the effect's own"):
         effects.sensitivity("d")
 

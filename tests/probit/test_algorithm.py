@@ -50,7 +50,7 @@ def test_every_split_and_leaf_solves_equation_8(link, kind, n, maxdepth, minleaf
     key = (link, penalty, kind)
     res = RFProbit.from_formula("y ~ .", data, link=link).fit(
         n_trees=1, mtry=4, minsize=2, minleaf=minleaf, maxdepth=maxdepth,
-        penalty=penalty, penalty_type=kind, seed=seed,
+        penalty=penalty, penalty_type=kind, penalty_center=0, shift=0, min_gain=None, seed=seed,
     )  # fmt: skip
     tree, counts = res.tree(0), in_bag(res)[0]
     masks = rows_in_nodes(tree, data)

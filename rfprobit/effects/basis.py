@@ -137,9 +137,9 @@ class Basis:
         """[term, row], perhaps with some columns changed."""
         changed, known = changed or {}, dict[Factor, np.ndarray]()
         for j, group in groupby(sorted({f for term in terms for f in term}), itemgetter(0)):
-            factors = [f for f in group if j in changed or f not in self._on_sample]
-            found = self.functions[j].at(changed.get(j, self.x[j]), [k for _, k in factors])
-            known.update(zip(factors, found, strict=True))
+            if factors := [f for f in group if j in changed or f not in self._on_sample]:
+                found = self.functions[j].at(changed.get(j, self.x[j]), [k for _, k in factors])
+                known.update(zip(factors, found, strict=True))
         out = np.ones((len(terms), self.x.shape[1]))
         for row, term in zip(out, terms, strict=True):
             for factor in term:

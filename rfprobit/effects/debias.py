@@ -17,14 +17,15 @@ from ..frame import Columns
 from ..inference.crossfit import CrossFit
 from .basis import Basis
 from .candidates import Screen
+from .constants import DETERMINED
 from .estimand import Counterfactual, Estimand, Population, Treatment
 from .estimate import Estimate
 from .extra_terms import ExtraTerms
 from .first_stage import FirstStage, for_levels, for_number
 from .identification import Dependence, Support, level_support, number_support
 from .outcome import Outcome, Shifted
-from .regression import Covariates
 from .riesz import Riesz
+from .search import Covariates
 from .variance import Errors
 
 
@@ -139,7 +140,8 @@ class Debiaser:
                 yield from [_Effect(support, np.nan, np.inf, *3 * [nothing])] * len(outcomes)
             return
         stage, doses = self._first_stage(treatment), self._doses(treatment)
-        determines = self._dependence.determines_another(treatment.columns, self._alone(treatment))
+        suspect = stage.free_shares.min() < np.sqrt(DETERMINED)
+        tied = self._dependence.relation(treatment.columns, self._alone(treatment), suspect)
         held = sorted(estimands[0].counterfactuals[0].columns().keys() - set(treatment.columns))
 
         @cache
@@ -155,7 +157,7 @@ class Debiaser:
         for _, _, counterfactuals in estimands:
             evaluated = [self._evaluate(treatment, one) for one in counterfactuals]
             problem = self._dependence.problem([(e.factor, e.columns) for e in evaluated], observed)
-            problem = problem or ("determines another variable" if determines else "")
+            problem = problem or tied
             shifted = cache(lambda outcome, at=evaluated: [outcome.under(*e[1::2]) for e in at])
             for subgroup in population.subgroups:
                 given = data, stage, treatment, counterfactuals, subgroup & observed

@@ -167,7 +167,7 @@ class Estimate:
             wishart = (df + 2) / 3 / np.mean(1 / gaps.df)
         if np.isinf(wishart := min(wishart, (n_clusters or np.inf) - 1)):
             return WaldTest(statistic, float(special.chdtrc(df, statistic)), df, None)
-        if (denominator := float(wishart - df + 1)) <= 0:
+        if (denominator := float(wishart - df + 1)) <= (df < len(matrix)):
             raise InputError(
                 f"There are too few rows or clusters to test {df} restrictions at once."
             )

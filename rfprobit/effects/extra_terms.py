@@ -79,7 +79,9 @@ class ExtraTerms:
         residuals = np.arange(n_levels == 2, n_levels)  # of two levels, one says it all
         lines = n_levels + residuals
         self._by_held = [*_ONE, *lines]
-        controls = standardised(np.vstack([stage.means[residuals], stage.level_means[residuals]]))
+        controls = standardised(
+            np.vstack([stage.means[residuals], *stage.level_means[:, residuals]])
+        )
         blocks = [_crossed([*_ONE, *lines], ones, FLAT), _crossed(_ONE, controls, FLAT)]
         if stage.functions is None:
             inverses = 1 / (stage.means / (stage.means @ weights)[:, None] + PROPENSITY_FLOOR)

@@ -12,7 +12,8 @@ import numpy as np
 from ..engine.links import LINKS
 from .basis import Functions
 from .constants import LEAST_UNITS
-from .regression import Covariates, Nonlinear, Regression
+from .regression import Regression
+from .search import Covariates, Nonlinear
 
 _MOST_SWEEPS = 50
 
@@ -24,7 +25,7 @@ class FirstStage(NamedTuple):
     means: np.ndarray  # the propensities, or the conditional mean
     held_out: np.ndarray  # the same, less about what each row put in
     indices: np.ndarray  # the same on the link's scale
-    level_means: np.ndarray  # of the residuals, within the levels of nominal columns
+    level_means: np.ndarray  # [2, level, row]: of the target and of `means`, by nominal columns
     free_shares: np.ndarray  # [level]: of the variance, given all the other columns
     spread: np.ndarray  # [row]: the logarithm of a number's conditional standard deviation
     nonlinear: Sequence[Nonlinear]
@@ -52,7 +53,7 @@ def for_levels(
     chances = logit.cdf(indices.clip(-30, 30))
     means, held_out = chances / chances.sum(axis=1, keepdims=True)
     codes = _codes(covariates, own, uneven)
-    level_means = np.array([_level_means(codes, r, weights) for r in dummies - means])
+    level_means = np.array([[_level_means(codes, r, weights) for r in a] for a in (dummies, means)])
     within = [
         _within(codes, dummy - share, weights) for dummy, share in zip(dummies, shares, strict=True)
     ]
@@ -76,8 +77,8 @@ def for_number(
     centred = line - np.average(line, weights=weights)
     free = weights @ (line - held_out) ** 2 / (weights @ centred**2 or np.inf)
     free = min(free, _within(codes, centred, weights))
-    level_means = _level_means(codes, line - fit.index, weights)
-    given = fit.index[None], held_out[None], fit.index[None], level_means[None], np.r_[free]
+    level_means = np.array([[_level_means(codes, r, weights)] for r in (line, fit.index)])
+    given = fit.index[None], held_out[None], fit.index[None], level_means, np.r_[free]
     return FirstStage(functions, *given, spread.index, [fit.nonlinear()], converged)
 
 

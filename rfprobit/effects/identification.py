@@ -107,6 +107,9 @@ class Dependence:
     def __init__(self, basis: Basis) -> None:
         self._basis = basis
         self._columns = np.array([j for j, _ in basis.lines])
+        self._numbers = [
+            k for k, (j, i) in enumerate(basis.lines) if not i and basis.functions[j].curves
+        ]
         self._lines = lines = self._unfenced(dict(enumerate(basis.x)))
         lines -= lines.mean(axis=1, keepdims=True)
         self._spreads = np.linalg.norm(lines, axis=1).clip(min=1e-150)
@@ -133,22 +136,32 @@ class Dependence:
         broken = np.linalg.norm(move @ self._relations[own]) > 1e-3 * np.linalg.norm(move)
         return _DETERMINED if broken else ""
 
-    def determines_another(self, columns: Sequence[int], alone: Sequence[int]) -> bool:
-        """Whether another number is a curve in a variable, or its product with a third.
+    def relation(self, columns: Sequence[int], alone: Sequence[int], suspect: bool) -> str:
+        """Why a number cannot move alone, if it is tied to another by a curve or a product.
 
-        `columns` read the variable, and those that are `alone` read no other.
+        `columns` read it, and those that are `alone` read nothing else. It is `suspect` if the
+        other columns predict it well.
         """
+        own = [k for k in self._numbers if self._columns[k] in alone][:1]
+        others = np.array([k for k in self._numbers if self._columns[k] not in columns], int)
+        if not (own and len(others)):
+            return ""
+        if suspect:
+            nearest = others[np.argsort(-abs(self._lines[others] @ self._lines[own[0]]))[:3]]
+            if any(self._makes(k, np.array(own)) for k in nearest):
+                return _DETERMINED
+        return "determines another variable" if self._makes(own[0], others) else ""
+
+    def _makes(self, source: int, targets: np.ndarray) -> bool:
+        """Whether some target line is a curve in the source, or its product with a third line."""
         basis, rows = self._basis, slice(None, None, 1 + self._lines.shape[1] // _ENOUGH_ROWS)
-        numbers = [k for k, (j, i) in enumerate(basis.lines) if not i and basis.functions[j].curves]
-        own = [k for k in numbers if self._columns[k] in alone][:1]
-        targets = np.array([k for k in numbers if self._columns[k] not in columns], int)
         lines = self._lines[:, rows]
         n_lines, n_rows = lines.shape
-        if not (own and len(targets)) or n_rows < 2 * (n_lines + LEAST_UNITS) + N_CURVES:
+        if n_rows < 2 * (n_lines + LEAST_UNITS) + N_CURVES:
             return False
-        functions = basis.functions[self._columns[own[0]]]
+        functions = basis.functions[self._columns[source]]
         curves = functions.at(functions.values[rows], functions.curves)
-        gram = np.cov(np.vstack([lines, lines * lines[own], curves]))
+        gram = np.cov(np.vstack([lines, lines * lines[source], curves]))
         spreads = np.sqrt(np.diag(gram)).clip(min=1e-150)
         gram = gram / np.outer(spreads, spreads) + 1e-9 * np.eye(len(gram))
         free = 1 / np.diag(np.linalg.inv(gram[:n_lines, :n_lines]))[targets] / (n_rows - n_lines)

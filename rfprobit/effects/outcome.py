@@ -9,7 +9,8 @@ from ..engine.links import Curve, curve
 from ..families import Response
 from ..frame import Columns
 from .basis import reading
-from .regression import Covariates, Regression
+from .regression import Regression
+from .search import Covariates
 
 
 class Shifted(NamedTuple):

@@ -7,8 +7,8 @@ from .constants import MOST_LEVERAGE, NORMAL_DF, PSEUDO_ROWS, UNFOUND
 from .estimand import Treatment
 from .first_stage import FirstStage
 from .outcome import Outcome
-from .regression import Nonlinear
 from .riesz import Representer, Riesz
+from .search import Nonlinear
 
 
 class Errors:
@@ -59,7 +59,8 @@ class Errors:
         null = np.bincount(cells, squares * self._null)
         one_more = np.bincount(cells, squares**2 * self._null * self._missed) / (null + 1e-300)
         wanted = np.maximum(wanted, np.minimum(null, wanted + PSEUDO_ROWS * one_more))
-        bias = representer.bias_variance / (modelled.sum() or np.inf) + self._unfound**2
+        bias = representer.bias_variance / (modelled.sum() or np.inf)
+        bias += self._unfound**2 * expected.sum() / (alone.sum() or np.inf)
         scales = np.sqrt((1 + bias) * wanted / np.where(seen > 0, seen, np.inf))
         return influence * scales[cells], np.inf if df > NORMAL_DF and sampling.df == np.inf else df
 

@@ -76,15 +76,15 @@ def test_the_first_stage_is_needed(monkeypatch):
     assert estimate > 5 * se
 
 
-def ridge(rng, n_rows):
-    """A function of many columns together, of which no few products hold much."""
-    x = normals(rng, n_rows, 6)
-    return x, 3.0 * ((x > -1).all(axis=1) ^ (x.x0 + x.x1 > 0.5 * x.x2))
+def table(rng, n_rows):
+    """Each cell of five dummies has its own mean, which no products of three can hold."""
+    x = 1 * (normals(rng, n_rows, 5) > 0)
+    return x, rng.standard_normal(32)[x @ 2 ** np.arange(5)]
 
 
 @pytest.mark.parametrize("left_out", ["the fitted learner", "the boosted trees"])
 def test_each_held_out_learner_sharpens_an_effect(monkeypatch, left_out):
-    x, mean = ridge(rng := np.random.default_rng(2), 4000)
+    x, mean = table(rng := np.random.default_rng(2), 4000)
     data = x.assign(d=rng.integers(0, 2, 4000), y=mean + 0.2 * rng.standard_normal(4000))
     finish, model = Regression.finish, BoostedRegression.from_formula("y ~ .", data)
     nothing = lambda self: lambda columns: np.zeros(4000)  # noqa: E731

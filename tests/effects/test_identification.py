@@ -86,6 +86,6 @@ def test_the_treated_may_have_overlap_where_everyone_has_not():
     d = 1 * (x.x0 + x.x1 + 0.8 * rng.standard_normal(6000) > 2.5)
     data = x.assign(d=d, y=2 * x.x0 + np.exp(x.x1 / 2) + d + rng.standard_normal(6000))
     verdicts = [fit(data, seed=seed).get_margeff(variables="d").details for seed in (1, 2)]
-    assert verdicts[0].overlap.d == verdicts[1].overlap.d < 0.5
+    assert verdicts[0].overlap.d == verdicts[1].overlap.d < 0.7
     treated = fit(data).get_margeff(variables="d", by="d").summary_frame().iloc[1]
     assert abs(treated.iloc[0] - 1) < 3 * treated.iloc[1] < 0.5

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from rfprobit.effects.basis import Basis, Functions
 from rfprobit.effects.candidates import Screen
 from rfprobit.effects.glm import Glm
-from rfprobit.effects.regression import Covariates, Regression
+from rfprobit.effects.search import Covariates, Searched
 from rfprobit.effects.shrinkage import Evidence
 from rfprobit.engine.links import LINKS
 from rfprobit.learners.data import Data
@@ -77,7 +77,7 @@ def test_a_step_moves_to_the_cut_with_the_least_squares():
 
 def regression(x, y):
     basis = Basis(data := Data.of(x, y, np.zeros(len(x), int)))
-    return Regression(Covariates(basis, Screen(basis), data.sampling), y, "linear", data.weights)
+    return Searched(Covariates(basis, Screen(basis), data.sampling), y, "linear", data.weights)
 
 
 def test_the_search_finds_the_true_terms_and_little_in_noise():

@@ -148,7 +148,8 @@ def test_copies_within_clusters_are_held_out_together():
     copies = pd.concat([data] * 4)
     res = BoostedProbit.from_formula("y ~ price + visits", copies, groups="person").fit(seed=1)
     assert res.oob_loss == pytest.approx(fit.oob_loss, rel=0.02)
-    assert res.get_margeff().bse.to_numpy() == pytest.approx(fit.get_margeff().bse, rel=0.15)
+    # Leaking would halve the errors. With clusters they rest on the residuals, and so are noisier.
+    assert res.get_margeff().bse.to_numpy() == pytest.approx(fit.get_margeff().bse, rel=0.25)
 
 
 def test_rare_events_get_their_share():

@@ -13,6 +13,8 @@ from ..learners.additive.shapes import knots_of, shapes_of
 from ..learners.data import Data
 from .constants import FENCE_SHARE, N_CURVES
 
+_SLICES = 50
+
 Factor = tuple[int, int]  # a column, and the number of one of its functions
 Term = tuple[Factor, ...]  # a product; the empty one is the constant
 
@@ -64,6 +66,13 @@ class Functions:
             lines[0] = np.nan_to_num(values / size - self.distinct[0] / size)
             lines[1 : self.n_lines - np.isnan(self.values).any()] = 0
         return lines
+
+    def tilts(self) -> np.ndarray:
+        """Each curve's mean slope over the rows, in units of the line's."""
+        middles = (np.arange(_SLICES) + 0.5) / _SLICES * self._n_below[-1]
+        places, counts = np.unique(self._n_below.searchsorted(middles), return_counts=True)
+        rises = np.diff(self.at(self.distinct[places], [0, *self.curves]), axis=1)
+        return rises[1:] / np.where(rises[0], rises[0], np.inf) @ counts[:-1] / _SLICES
 
     def step_above(self, values: np.ndarray) -> np.ndarray:
         """The numbers of the steps just above these values."""

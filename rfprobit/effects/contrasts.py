@@ -157,10 +157,12 @@ class Contrasts(ABC):
         """Between the observed values that lie `step` either side of each row's own."""
         numbers = self.numbers(variable)
         if step is None:
-            step = variable.usual_steps(numbers, per_log)
+            ends = variable.window(numbers, variable.usual_steps(numbers, per_log))
+            ends = variable.past_sparse_values(numbers, *ends)
         else:
-            step = arguments.real("step", step, lambda v: v > 0, "above 0")
-        ends = variable.window(numbers, step)
+            ends = variable.window(
+                numbers, arguments.real("step", step, lambda v: v > 0, "above 0")
+            )
         low, high = ((variable.numbers[end], variable.distinct.array.take(end)) for end in ends)
         slope = self.slope_between(variable, low, high, per_log)
         counts = np.bincount(variable.positions + 1)[1:]

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..frame import Columns
 from .basis import Functions
-from .constants import DECAY, FLAT, HIDING, LEAST_BEND, LEAST_VARIATION, PROPENSITY_FLOOR
+from .constants import DECAY, FLAT, HIDING, LEAST_BEND, LEAST_VARIATION, MOST_TILT, PROPENSITY_FLOOR
 from .first_stage import FirstStage
 from .outcome import Outcome
 
@@ -53,6 +53,25 @@ def _bends(index: np.ndarray) -> np.ndarray:
     return functions.at(index, [0, *functions.curves[:3]])
 
 
+def _own_curves(fit: Outcome, functions: Functions, columns: Sequence[int]) -> list[Block]:
+    """A number's two smoothest curves, and its rougher ones.
+
+    Unless a bend is clear, the rougher ones are taken to be absent or plain to see. So are any that
+    would swamp the line's slope. An interval that allowed for every faint curve would be twice as
+    wide for a uniform variable, and fifty times for a very skewed one.
+    """
+    ones, tilts = np.ones((1, len(fit.y))), functions.tilts()
+    information = fit.information.sum() / fit.inflation(ones)[0]
+    straight, blocks = fit.bent_columns().isdisjoint(columns), []
+    for curves, rough in zip(np.split(np.arange(len(tilts)), [2]), (False, True), strict=True):
+        shape, chance = _decaying(len(curves)), HIDING / (HIDING + rough * information)
+        chance /= max(1, shape @ (tilts[curves] / MOST_TILT) ** 2)
+        least = LEAST_BEND if straight or not rough else LEAST_VARIATION
+        others = ones.repeat(len(curves), axis=0)
+        blocks.append(Block(2 + curves, others, least, shape, straight * (1 - chance)))
+    return blocks
+
+
 class ExtraTerms:
     """For a treatment that `columns` read, while the `held` columns are set to given values.
 
@@ -87,11 +106,7 @@ class ExtraTerms:
             inverses = 1 / (stage.means / (stage.means @ weights)[:, None] + PROPENSITY_FLOOR)
             blocks.append(Block(np.arange(n_levels), standardised(inverses)))
         else:
-            information = fit.information.sum() / fit.inflation(ones)[0]
-            bend, wiggles = np.split(2 + np.arange(len(stage.functions.curves)), [2])
-            for own, absent in ((bend, 0.0), (wiggles, 1 / (1 + HIDING / information))):
-                shape = _decaying(len(own))
-                blocks.append(Block(own, ones.repeat(len(own), 0), LEAST_BEND, shape, absent))
+            blocks += _own_curves(fit, stage.functions, columns)
             variances = np.exp(2 * stage.spread.clip(-30, 30))
             inverse = 1 / (variances / np.median(variances) + PROPENSITY_FLOOR)
             blocks.append(_crossed(residuals, standardised(inverse[None])))

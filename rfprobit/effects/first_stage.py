@@ -11,7 +11,7 @@ import numpy as np
 
 from ..engine.links import LINKS
 from .basis import Functions
-from .constants import LEAST_UNITS
+from .constants import LEAST_UNITS, LENIENCY, TRIFLE, TRIFLE_OF_SPREAD
 from .regression import Regression
 from .search import Covariates, Nonlinear
 
@@ -40,10 +40,10 @@ def for_levels(
     dummies = 1.0 * (doses == np.arange(np.nanmax(doses) + 1)[:, None])
     shares = (dummies @ weights / weights.sum()).clip(1e-9, 1 - 1e-9)
     indices = logit.quantile(shares)[:, None] * np.ones((2, 1, len(doses)))
-    nonlinear, converged = [], True
+    nonlinear, converged, leniency = [], True, LENIENCY - TRIFLE * covariates.sampling.n_units
     for level in range(len(dummies) == 2, len(dummies)):
         if LEAST_UNITS <= dummies[level].sum() <= dummies.sum() - LEAST_UNITS:
-            fit = Regression(covariates, dummies[level], logit, weights, own)
+            fit = Regression(covariates, dummies[level], logit, weights, own, leniency)
             uneven = uneven | fit.uneven_columns()
             converged &= fit.finish()
             indices[:, level] = fit.index, fit.left_out_index()
@@ -65,14 +65,15 @@ def for_number(
     covariates: Covariates, doses: np.ndarray, own: Sequence[int], uneven: set[int]
 ) -> FirstStage:
     weights, functions = covariates.sampling.weights * ~np.isnan(doses), Functions(doses)
-    line = functions.at(doses, [0])[0]
-    fit = Regression(covariates, line, "linear", weights, own)
+    line, n_units = functions.at(doses, [0])[0], covariates.sampling.n_units
+    leniency = LENIENCY - TRIFLE * n_units
+    fit = Regression(covariates, line, "linear", weights, own, leniency)
     codes = _codes(covariates, own, uneven | fit.uneven_columns())
     converged, held_out = fit.finish(), fit.left_out_index()
     # Absolute residuals have lighter tails than squares, so their mean is easier to learn.
     sizes = abs(line - held_out)
     sizes /= np.average(sizes, weights=weights) or 1.0
-    spread = Regression(covariates, sizes, "log", weights, own)
+    spread = Regression(covariates, sizes, "log", weights, own, -TRIFLE_OF_SPREAD * n_units)
     converged &= spread.finish()
     centred = line - np.average(line, weights=weights)
     free = weights @ (line - held_out) ** 2 / (weights @ centred**2 or np.inf)
@@ -99,7 +100,7 @@ def _level_means(codes: list[np.ndarray], values: np.ndarray, weights: np.ndarra
         before = weights @ left**2
         for code, total in zip(codes, totals, strict=True):
             left -= (np.bincount(code, weights * left) / total)[code]
-        if weights @ left**2 >= before * (1 - 1e-6):
+        if weights @ left**2 >= before * (1 - 1e-5):
             break
     return values - left
 

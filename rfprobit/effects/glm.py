@@ -51,10 +51,10 @@ class Glm:
     def scores(self) -> np.ndarray:
         return self.gain * (self.y - self.at.mean)
 
-    def linearise(self) -> tuple[np.ndarray, np.ndarray]:
+    def linearise(self, same_noise: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The Gram matrix and the moments of the least squares problem nearest to this one."""
         at, total = self.at, self.weights.sum()
-        if not isinstance(self.link, Link):
+        if not (same_noise or isinstance(self.link, Link)):
             squares = self.weights @ ((self.y - at.mean) ** 2 * at.gain / at.slope)
             self.noise = max(squares / max(total - self._df, total / 10), _LEAST_NOISE)
         self.information = self.gain * at.slope
@@ -90,8 +90,9 @@ class Glm:
         return float(params**2 @ (0.5 / self.variances) - self.weights @ logs / self.noise)
 
     def converge(self) -> bool:
-        for _ in range(_MOST_STEPS):
-            self.linearise()
+        """The noise is soon held, as it could swing to and fro with the shrinkage that it sets."""
+        for n_steps in range(_MOST_STEPS):
+            self.linearise(same_noise=n_steps > 2)
             if self.step():
                 return True
         return False

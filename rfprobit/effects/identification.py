@@ -40,7 +40,9 @@ def level_support(
     values, weights = treatment.values, data.weights
     levels = [int(one.value) for one in counterfactuals]
     if any(too_few := [_too_few(data, values == level) for level in levels]):
-        return Support(subgroup, subgroup, np.nan, f"{max(too_few)} at one level")
+        base = 0 in levels and too_few[levels.index(0)] and len(stage.means) > 2
+        where = "the base level; choose another" if base else "one level"
+        return Support(subgroup, subgroup, np.nan, f"{max(too_few)} at {where}")
     kept, chances = ~np.isnan(values), stage.held_out[levels]
     shares = np.array([weights @ (values == level) for level in levels]) / (weights @ kept)
     # A subgroup such as the treated is made of whole levels, and the other levels stand in for it.
@@ -56,7 +58,9 @@ def level_support(
     if stage.free_shares[levels].min() < DETERMINED:
         overlap = 0.0
     if overlap < LEAST_OVERLAP:
-        problem = "no overlap; try trim, or the effect on the treated"
+        # Neither remedy helps where next to no row could have had another level.
+        untried = not (trim or whole) and overlap > 1 - LEAST_OVERLAP
+        problem = "no overlap; try trim, or the effect on the treated" if untried else "no overlap"
     return Support(rows, donors, overlap, problem)
 
 
@@ -69,7 +73,7 @@ def number_support(
     doses: Sequence[np.ndarray | float],
 ) -> Support:
     values, problem = treatment.values, _too_few(data, subgroup)
-    if not problem and not np.ptp(values[subgroup]):
+    if not problem and values[subgroup].min() == values[subgroup].max():
         problem = "constant in the subgroup"
     for one, dose in zip(counterfactuals, doses, strict=True):
         if np.ndim(one.value) == 0 and _beyond_reach(data, stage, treatment, dose, subgroup):

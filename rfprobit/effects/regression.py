@@ -4,7 +4,7 @@ To the searched terms it adds boosted trees on their residuals, and perhaps anot
 are cross-fitted, and weighted by how well they predict the rows that they did not see.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ..learners.boosting.stopping import cross_boost, honest_fits
 from ..learners.data import Data
 from ..learners.folds import Folds, deal_folds
 from .basis import reading
-from .constants import LEARNING_RATE, LEAST_UNITS, MOST_PARENTS, TREE_DEPTH, TREE_ROUNDS
+from .constants import LEARNING_RATE, LEAST_UNITS, TREE_DEPTH, TREE_ROUNDS, TRIFLE_OF_SPREAD
 from .search import Searched
 
 _FOLD_SEED = 0  # fixed, so that no verdict on identification depends on the seed of a fit
@@ -35,7 +35,7 @@ class Regression(Searched):
         # would only cost time.
         promising = learner is not None or self.nonlinear().n_terms
         if promising and len(np.unique(self.sampling.units[self.weights > 0])) >= 2 * LEAST_UNITS:
-            self._trees = self._boost()
+            self._trees = self._boost(TREE_ROUNDS if learner is not None else TREE_ROUNDS[:-1])
             learners.append(self._trees({}))
         self.add(np.reshape(learners, (len(learners), len(self.y))), np.ones(len(learners)))
         while (converged := self.converge()) and (self.params[n_terms:] < 0).any():
@@ -47,7 +47,7 @@ class Regression(Searched):
                 self._trees = None
         return converged
 
-    def _boost(self) -> Callable[[Columns], np.ndarray]:
+    def _boost(self, rounds: Sequence[int]) -> Callable[[Columns], np.ndarray]:
         """Least squares on the working residuals, as a function of changed columns.
 
         The trees may also split on the index so far, and on its strongest products.
@@ -55,7 +55,7 @@ class Regression(Searched):
         basis, allowed = self.basis, self._allowed
         weights = self.information + 1e-3 * self.information.mean() * (self.weights > 0)
         working = np.divide(self.scores, weights, where=weights > 0, out=np.zeros(len(weights)))
-        products = [k for k in self._strongest() if len(self.terms[k]) > 1][:MOST_PARENTS]
+        products = [k for k in self._strongest() if len(self.terms[k]) > 1][:TREE_DEPTH]
         mix = np.vstack([self.params, np.eye(len(self.params))[products]])
         derived = mix @ self.features
         x = np.vstack([basis.x[allowed], derived])
@@ -63,10 +63,11 @@ class Regression(Searched):
         data = Data(x, working, n_levels, self.sampling.with_weights(weights / weights.mean()))
         binned = BinnedData(data, Gaussian(), 256, _FOLD_SEED, 1)
         rows = deal_folds(data, binned.family, _FOLD_SEED)
-        for n_trees in TREE_ROUNDS:
+        for n_trees in rounds:
             boosters = cross_boost(binned, BoostingParams(LEARNING_RATE, TREE_DEPTH), rows, n_trees)
             boosters = boosters._replace(fixed=False)
-            if boosters.best_round()[1] <= 2 * n_trees // 3:
+            losses = boosters.curves[:, :, 0].sum(axis=0)
+            if losses[-1] > losses[2 * n_trees // 3 - 1] * (1 - TRIFLE_OF_SPREAD):
                 break
         folds = Folds(rows, honest_fits([boosters]))
 

@@ -16,6 +16,7 @@ from .basis import Basis, Term, reading
 from .candidates import Candidate, Screen
 from .constants import (
     CLEAR,
+    DETERMINED,
     DOUBLING_TERMS,
     FLAT,
     LEAST_CHANCE,
@@ -41,7 +42,10 @@ class Nonlinear(NamedTuple):
 
 
 class Searched(Glm):
-    """Of `y`, whose variance is about one unless it is binary, on all columns but `without`."""
+    """Of `y`, whose variance is about one unless it is binary, on all columns but `without`.
+
+    `leniency` is taken off the price of every candidate.
+    """
 
     def __init__(
         self,
@@ -50,6 +54,7 @@ class Searched(Glm):
         link: MeanLink,
         weights: np.ndarray,
         without: Sequence[int] = (),
+        leniency: float = 0.0,
     ) -> None:
         super().__init__(y, link, weights, covariates.sampling)
         self.basis, self._screen = basis, _ = covariates[:2]
@@ -60,7 +65,7 @@ class Searched(Glm):
         # The dummies of one column share a prior; any other term is a block by itself.
         starts = [not (k and basis.functions[j].nominal) for j, k in lines]
         self._blocks, self._prices = np.cumsum([0, *starts]), np.empty(0)
-        self._tried = set(self.terms)
+        self._tried, self._leniency = set(self.terms), leniency
         mean = np.average(y, weights=weights)
         start = link.quantile(mean.clip(1e-9, 1 - 1e-9)) if isinstance(link, Link) else 0.0
         self.add(np.ones((1, len(y))), np.array([FLAT]), float(start))
@@ -73,12 +78,19 @@ class Searched(Glm):
         n_clear = len(set(own).intersection(self._strongest()))
         return Nonlinear(self.params[own] @ self.features[own], n_clear)
 
+    def bent_columns(self) -> set[int]:
+        """Those that clearly have a curve or a step of their own."""
+        found = (
+            self.terms[k] for k in self._strongest() if len(self._blocks) <= k < len(self.terms)
+        )
+        return {term[0][0] for term in found if len(term) == 1}
+
     def uneven_columns(self) -> set[int]:
         """The numbers whose bins differ beyond any curve, as those of a code would."""
         scores, functions = self.scores, self.basis.functions
         design_effect = np.sum(self.sampling.totals(scores) ** 2) / (scores @ scores or 1.0)
         z = self._screen.unevenness(np.array([scores, self.information]), max(design_effect, 1))
-        bent = {term[0][0] for term in self.terms[len(self._blocks) :] if len(term) == 1}
+        bent = self.bent_columns()
         prices = [1 + np.log(len(bent) if j in bent else len(z)) for j in range(len(z))]
         found = self._allowed & (z > np.sqrt(2 * np.array(prices)))
         return {j for j in np.flatnonzero(found).tolist() if functions[j].curves}
@@ -87,20 +99,24 @@ class Searched(Glm):
         self._shrink()
         for _ in range(MOST_ROUNDS):
             self._shrink()
-            self._move_steps()
             rows = np.array([self.scores, self.information]), self._allowed
             parents = self._parents()
             children = self._screen.children(parents, self.basis.values(parents), *rows)
             found = self._admit([*children, *self._screen.pairs(*rows)])
             if not (found or self._admit(self._screen.triples(*rows))):
                 return
+            self.linearise()
+            self.step()
+            self._move_steps()
+            if self.noise < DETERMINED / 10 and not self._allowed.all():
+                break
         self._shrink()
 
     def _move_steps(self) -> None:
-        """The screen knows only some places for a step, so each is moved to its best."""
-        basis, scores, before = self.basis, self.scores, list(self.terms)
-        for k in range(len(self._blocks), len(self.terms)):
-            for place, (j, step) in enumerate(before[k]):
+        """The screen knows only some places for a step, so the latest are moved to their best."""
+        basis, scores = self.basis, self.scores
+        for k in range(max(len(self._blocks), len(self.terms) - 2 * SHORTLIST), len(self.terms)):
+            for place, (j, step) in enumerate(self.terms[k]):
                 if step >= (own := basis.functions[j]).curves.stop:
                     left, right = self.terms[k][:place], self.terms[k][place + 1 :]
                     rest = basis.values([left + right])[0]
@@ -109,10 +125,7 @@ class Searched(Glm):
                     moved = rest * own.at(basis.x[j], [best])[0]
                     scores -= self.information * self.params[k] * (moved - self.features[k])
                     self.terms[k], self.features[k] = (*left, (j, best), *right), moved
-        if self.terms != before:
-            self._move_to(self.params)
-            self.linearise()
-            self.step()
+        self._move_to(self.params)
 
     def _shrink(self) -> None:
         """Learn the priors at the present linearisation, take a step, and drop dead terms."""
@@ -137,7 +150,7 @@ class Searched(Glm):
 
     def _discounted(self, prices: np.ndarray) -> np.ndarray:
         """The more terms have been found, the likelier is any other; but never as likely as not."""
-        return np.maximum(prices - np.log1p(len(self._prices) / DOUBLING_TERMS), 1)
+        return np.maximum(prices - self._leniency - np.log1p(len(self._prices) / DOUBLING_TERMS), 1)
 
     def _strongest(self) -> list[int]:
         """The terms that are clearly not zero, from the clearest."""

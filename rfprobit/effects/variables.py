@@ -170,6 +170,21 @@ class UserVariable:
         low, high = self.numbers.searchsorted(start, "right") - 1, self.numbers.searchsorted(stop)
         return low.clip(0, last - 1), high.clip(1, last)
 
+    def past_sparse_values(
+        self, numbers: np.ndarray, low: np.ndarray, high: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Windows widened, so that the slope of a heap of rows never rests on a few beside it.
+
+        Each side spans a tenth as many rows as share the value, or half of those on that side.
+        """
+        counts, own = np.bincount(self.positions + 1)[1:], self.numbers.searchsorted(numbers)
+        own, upto = own.clip(max=len(counts) - 1), counts.cumsum()
+        wanted = np.where(self.numbers[own] == numbers, counts[own] // 10, 0)
+        below, above = upto[own] - counts[own], upto[-1] - upto[own]
+        lowest = upto.searchsorted(below - np.minimum(wanted, below // 2), "right")
+        highest = upto.searchsorted(upto[own] + np.minimum(wanted, above // 2))
+        return np.minimum(low, lowest), np.maximum(high, highest)
+
 
 def as_typed(values: pd.Index) -> pd.Index:
     """Whole numbers as integers, though the matrix holds them as floats."""

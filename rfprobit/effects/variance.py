@@ -51,14 +51,17 @@ class Errors:
         df = expected.sum() ** 2 / (np.sum(expected**2 / left) or np.nan)
         influence = values * self._riesz.residuals / np.sqrt(left[sampling.units])
         seen = np.bincount(self._cell_of_pair, np.bincount(self._pair, influence) ** 2)
-        wanted = seen
-        if self._known:
-            wanted = np.bincount(cells, alone / (1 - fit.own_leverages.clip(0, MOST_LEVERAGE)))
+        wanted = np.bincount(cells, alone) if self._known else seen
         # The residuals of a cell collapse when it happens to have no events. So it gets a few
-        # more, as in Wilson's interval, but no more than it would have without any effect.
+        # more, as in Wilson's interval, but no more than it would have without any effect. Where
+        # the variance is known, a chance surplus is given up too, so that tests are score tests.
         null = np.bincount(cells, squares * self._null)
-        one_more = np.bincount(cells, squares**2 * self._null * self._missed) / (null + 1e-300)
-        wanted = np.maximum(wanted, np.minimum(null, wanted + PSEUDO_ROWS * one_more))
+        one = np.bincount(cells, squares**2 * self._null * self._missed) / (null + 1e-300)
+        null /= 1 - (
+            np.bincount(cells, squares**2) / (np.bincount(cells, squares) ** 2 + 1e-300)
+        ).clip(max=0.5)
+        surplus = self._known * np.minimum(one, wanted / PSEUDO_ROWS)
+        wanted = null.clip(wanted - surplus, wanted + PSEUDO_ROWS * one)
         bias = representer.bias_variance / (modelled.sum() or np.inf)
         bias += self._unfound**2 * expected.sum() / (alone.sum() or np.inf)
         scales = np.sqrt((1 + bias) * wanted / np.where(seen > 0, seen, np.inf))

@@ -1,6 +1,7 @@
-"""Designs for the coverage of average effects. Each has the variables a, d, and some controls.
+"""What a design for average effects is, how to draw from it, and its true effects.
 
-`a` is continuous, `d` is 0 or 1, and `none` has no effect.
+A design has a number `a` or a dummy `d`, or both. It may have a number `none` and a dummy `idle`,
+which have no effect.
 """
 
 from collections.abc import Callable
@@ -10,128 +11,71 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-FORMULA = "y ~ a + d + b + c + none"
+EFFECTS = ["a", "d", "none", "idle"]
+
+
+def standard_errors(rng, x):
+    return rng.standard_normal(len(x))
 
 
 class Design(NamedTuple):
-    covariates: Callable  # (rng, n) -> frame
-    index: Callable  # frame -> the probit's index
-    contrast: tuple  # of a
+    covariates: Callable  # (rng, n) -> frame; a column g holds clusters
+    index: Callable  # frame -> a probit's index, or a number's mean
+    binary: bool = True
+    errors: Callable = standard_errors  # (rng, frame); standard normal if the outcome is binary
     linear: bool = False
-    cluster_size: int = 1
-    informative_weights: bool = False
+    chance: Callable | None = None  # frame with y -> each row's chance of being sampled
 
 
 def coin(rng, index):
     return (index > rng.standard_normal(len(index))) * 1
 
 
-def normal(rng, n):
-    b, c, e, u = rng.standard_normal((4, n))
-    a = 0.4 * b + 0.9 * e
-    return pd.DataFrame(
-        {"a": a, "d": coin(rng, 0.4 * b - 0.3 * c), "b": b, "c": c, "none": 0.5 * a + u}
-    )
+def normals(rng, n, n_columns, correlation=0.0):
+    own, common = rng.standard_normal((n, n_columns)), rng.standard_normal((n, 1))
+    x = np.sqrt(1 - correlation) * own + np.sqrt(correlation) * common
+    return pd.DataFrame(x).add_prefix("x")
 
 
-def uniform(rng, n):
-    a, b, c, none = rng.uniform(-1, 1, (4, n))
-    return pd.DataFrame({"a": a, "d": rng.integers(0, 2, n), "b": b, "c": c, "none": none})
+def uniforms(rng, n, n_columns, low=0.0):
+    return pd.DataFrame(rng.uniform(low, 1, (n, n_columns))).add_prefix("x")
 
 
-def confounder(x):
-    return 0.6 * np.sin(2 * x.b) + 0.3 * (x.c**2 - 1).clip(upper=3) + 0.6 * (x.b > 0.3) * (x.c < 0)
+def clustered_errors(share):
+    def errors(rng, x):
+        common = rng.standard_normal(x.g.max() + 1)[x.g]
+        return np.sqrt(share) * common + np.sqrt(1 - share) * rng.standard_normal(len(x))
 
-
-def confounded(rng, n):
-    x = pd.DataFrame(rng.standard_normal((n, 2)), columns=["b", "c"])
-    common = confounder(x)
-    noise = rng.standard_normal((2, n))
-    return x.assign(a=common + 0.8 * noise[0], d=coin(rng, common), none=common + noise[1])
-
-
-def skewed(rng, n):
-    b, c = rng.exponential(size=n), rng.lognormal(0, 0.8, n)
-    a = rng.gamma(3, 1 / 3, n) * np.exp(0.2 * b.clip(max=3))
-    return pd.DataFrame(
-        {
-            "a": a,
-            "d": coin(rng, 0.4 * np.log(c) - 0.5),
-            "b": b,
-            "c": c,
-            "none": rng.chisquare(2, n) + a,
-        }
-    )
-
-
-def linear(x):
-    return 0.5 * x.a + 0.4 * x.d - 0.5 * x.b + 0.3 * x.c - 0.2
-
-
-def varied(x):
-    return 0.4 * x.a + x.d * (0.4 + 0.3 * x.c) + 0.5 * np.cos(1.5 * x.b) + 0.25 * x.a * x.b - 0.4
-
-
-DESIGNS = {
-    "linear, normal": Design(normal, linear, (-0.5, 0.5), linear=True),
-    "linear, uniform": Design(uniform, linear, (-0.5, 0.5), linear=True),
-    "curved, uniform": Design(
-        uniform,
-        lambda x: 0.6 * np.sin(2.5 * x.a) + 0.4 * x.d + x.b * x.c + 0.7 * (x.b > 0.4) - 0.4,
-        (-0.5, 0.5),
-    ),
-    "nonlinear confounding": Design(
-        confounded, lambda x: 0.3 * x.a + 0.4 * x.d + confounder(x) - 0.4, (-0.5, 0.5)
-    ),
-    "skewed": Design(
-        skewed,
-        lambda x: np.log(0.5 + x.a) + 0.5 * x.d - 0.6 * np.sqrt(x.b) + 0.3 * np.log(x.c),
-        (0.7, 1.5),
-    ),
-    "rare (4%)": Design(
-        normal, lambda x: 0.3 * x.a + 0.3 * x.d + 0.2 * x.b**2 - 0.2 * x.c - 2.35, (-0.5, 0.5)
-    ),
-    "clusters of 5": Design(normal, varied, (-0.5, 0.5), cluster_size=5),
-    "informative weights": Design(normal, varied, (-0.5, 0.5), informative_weights=True),
-}
-CLUSTER_SHARE = 0.3  # of the error's variance
+    return errors
 
 
 def draw(design, n, seed):
     """A sample, and the model's options for it."""
-    rng, size = np.random.default_rng(seed), design.cluster_size
-    pool = 4 * n if design.informative_weights else n
-    x, error = design.covariates(rng, pool), rng.standard_normal(pool)
-    if size > 1:  # d, b and c are the cluster's; a and none vary within it too
-        cluster = np.arange(n) // size
-        noise = rng.standard_normal((2, n))
-        shared = x.iloc[cluster].reset_index(drop=True)
-        own = shared.a - 0.4 * shared.b
-        a = 0.4 * shared.b + (own + 0.9 * noise[0]) / np.sqrt(2)
-        x = shared.assign(a=a, none=0.5 * a + noise[1])
-        error = np.sqrt(CLUSTER_SHARE) * error[cluster] + np.sqrt(
-            1 - CLUSTER_SHARE
-        ) * rng.standard_normal(n)
-    data = x.assign(y=(design.index(x) > error) * 1)
-    if design.informative_weights:  # sampled on the outcome, and on a covariate
-        chance = (1 + 1.5 * data.y * data.d) * np.where(data.c > 0, 1.5, 1) / 3.75
-        data = data.assign(w=1 / chance)[rng.random(pool) < chance][:n]
-        return data, {"weights": "w"}
-    return (data.assign(g=cluster), {"groups": "g"}) if size > 1 else (data, {})
+    rng = np.random.default_rng(seed)
+    x = design.covariates(rng, 5 * n if design.chance else n)
+    latent = design.index(x) + design.errors(rng, x)
+    data = x.assign(y=1 * (latent > 0) if design.binary else latent)
+    if design.chance:
+        chance = design.chance(data)
+        return data.assign(w=1 / chance)[rng.random(len(data)) < chance][:n], {"weights": "w"}
+    return data, {"groups": "g"} if "g" in data else {}
+
+
+def formula(data):
+    return "y ~ " + " + ".join(data.columns.drop(["y", "g", "w"], errors="ignore"))
 
 
 def truth(design):
-    """The population's average derivatives and changes. They take no account of any step."""
-    x = design.covariates(np.random.default_rng(0), 2_000_000)
+    """The population's average derivative and change. They take no account of any step."""
+    x = design.covariates(np.random.default_rng(0), 1_000_000)
 
     def mean(**changed):
-        return ndtr(design.index(x.assign(**changed))).mean()
+        index = design.index(x.assign(**changed))
+        return np.mean(ndtr(index) if design.binary else index)
 
-    return pd.Series(
-        {
-            "a": (mean(a=x.a + 1e-4) - mean(a=x.a - 1e-4)) / 2e-4,
-            "d": mean(d=1) - mean(d=0),
-            "none": 0.0,
-            "contrast": mean(a=design.contrast[1]) - mean(a=design.contrast[0]),
-        }
-    )
+    effects = {name: 0.0 for name in EFFECTS if name in x}
+    if "a" in x:
+        effects["a"] = (mean(a=x.a + 1e-4) - mean(a=x.a - 1e-4)) / 2e-4
+    if "d" in x:
+        effects["d"] = mean(d=1) - mean(d=0)
+    return pd.Series(effects)

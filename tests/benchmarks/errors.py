@@ -1,6 +1,6 @@
-"""Standard errors and effects: their size against the sampling SD, and their accuracy beside grf.
+"""Standard errors and effects: their size against the sampling SD, and tests of true zeros.
 
-python tests/benchmarks/errors.py {size,grf,wide,memory}
+python tests/benchmarks/errors.py {size,wide,memory}
 """
 
 import argparse
@@ -9,18 +9,9 @@ import warnings
 
 import harness
 import numpy as np
-import peers
 from designs import FORMULA, simulate
-from effect_designs import DESIGNS, draw, truth
-from effect_designs import FORMULA as EFFECT_FORMULA
 
 from rfprobit import CRTrees, RFProbit
-
-GRF = (
-    "average_treatment_effect(causal_forest(as.matrix(d[!names(d) %in% c('y', '{0}')]), "
-    "d$y, d${0}, "
-    f"num.threads = {harness.THREADS}))[['estimate']]"
-)
 
 
 def size_rows(_):
@@ -57,21 +48,6 @@ def size_rows(_):
         yield row
 
 
-def grf_rows(args):
-    for name in ("linear, normal", "nonlinear confounding", "skewed"):
-        true, errors = truth(DESIGNS[name]).d, []
-        for seed in range(args.reps):
-            data = draw(DESIGNS[name], 2000, seed)[0]
-            res = RFProbit.from_formula(EFFECT_FORMULA, data).fit(seed=seed)
-            with peers.r_session(data) as r:
-                theirs = r(
-                    f"options(warn = -1); library(grf); set.seed({seed}); " + GRF.format("d")
-                )
-            errors.append(np.array([res.get_margeff(variables="d").params.d, theirs]) - true)
-        ours, theirs = np.sqrt(np.mean(np.square(errors), axis=0))
-        yield {"design": name, "our RMSE": ours, "grf's": theirs}
-
-
 def wide_rows(args):
     """Only the first two variables matter. The next eight are tested."""
     for n, n_columns, cut in (
@@ -106,7 +82,7 @@ def memory_rows(_):
 
 
 if __name__ == "__main__":
-    parts = {"size": size_rows, "grf": grf_rows, "wide": wide_rows, "memory": memory_rows}
+    parts = {"size": size_rows, "wide": wide_rows, "memory": memory_rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--reps", type=int, default=40)

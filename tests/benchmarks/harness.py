@@ -12,6 +12,19 @@ import pandas as pd
 sys.path.insert(0, str(Path(__file__).parents[1]))  # for the simulation designs
 
 THREADS = 2
+MODELS = {  # for a binary outcome, and for a number
+    "forest": ("RFProbit", "CRTrees"),
+    "boosted": ("BoostedProbit", "BoostedRegression"),
+    "stacked": ("StackedProbit", "StackedRegression"),
+}
+
+
+def default_fit(kind, formula, data, seed, n_jobs, **options):
+    import rfprobit
+
+    name = MODELS[kind][data[formula.split()[0]].nunique() > 2]
+    model = getattr(rfprobit, name).from_formula(formula, data, **options)
+    return (model.fit_forest if name == "CRTrees" else model.fit)(seed=seed, n_jobs=n_jobs)
 
 
 def seconds(job):

@@ -87,7 +87,7 @@ def test_each_held_out_learner_sharpens_an_effect(monkeypatch, left_out):
     x, mean = table(rng := np.random.default_rng(2), 4000)
     data = x.assign(d=rng.integers(0, 2, 4000), y=mean + 0.2 * rng.standard_normal(4000))
     finish, model = Regression.finish, BoostedRegression.from_formula("y ~ .", data)
-    nothing = lambda self: lambda columns: np.zeros(4000)  # noqa: E731
+    nothing = lambda self, rounds: lambda columns: np.zeros(4000)  # noqa: E731
 
     def se():
         res = model.fit(n_trees=150, maxdepth=8, learning_rate=0.15, seed=1)

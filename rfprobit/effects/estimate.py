@@ -171,7 +171,7 @@ class Estimate:
             raise InputError(
                 f"There are too few rows or clusters to test {df} restrictions at once."
             )
-        statistic *= denominator / (wishart * df)
+        statistic *= float(denominator / (wishart * df))
         return WaldTest(
             statistic, float(special.fdtrc(df, denominator, statistic)), df, denominator
         )

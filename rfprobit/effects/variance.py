@@ -57,9 +57,8 @@ class Errors:
         # the variance is known, a chance surplus is given up too, so that tests are score tests.
         null = np.bincount(cells, squares * self._null)
         one = np.bincount(cells, squares**2 * self._null * self._missed) / (null + 1e-300)
-        null /= 1 - (
-            np.bincount(cells, squares**2) / (np.bincount(cells, squares) ** 2 + 1e-300)
-        ).clip(max=0.5)
+        shares = squares / (np.bincount(cells, squares) + 1e-300)[cells]
+        null = null / (1 - np.bincount(cells, shares**2).clip(max=0.5))  # m / (m - 1), for m rows
         surplus = self._known * np.minimum(one, wanted / PSEUDO_ROWS)
         wanted = null.clip(wanted - surplus, wanted + PSEUDO_ROWS * one)
         bias = representer.bias_variance / (modelled.sum() or np.inf)

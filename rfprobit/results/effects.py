@@ -83,7 +83,8 @@ class Effects:
         facts |= {"Estimator": "plug-in" if request.errors else "debiased", **frame.summary_rows()}
         facts |= {"Event": show(frame.classes[1])} if len(frame.classes) == 2 else {}
         facts |= {f"At {name}": str(value) for name, value in request.atexog.items()}
-        self._facts = facts | ({"Trim": f"{request.trim:g}"} if request.trim else {})
+        trimmed = request.trim and any(np.isnan(label.step) for label in table.labels)
+        self._facts = facts | ({"Trim": f"{request.trim:g}"} if trimmed else {})
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_results": None}  # a pickle of effects holds no covariates
@@ -441,7 +442,10 @@ class Effects:
         if (df := self._rows.df[self._rows.problem == ""]).nunique() > 1:
             notes.append(f"Each effect has its own degrees of freedom, of at least {df.min():.1f}.")
         causes = [(cause, names) for cause, names in problems.items() if cause]
-        return notes + [f"n.i.: not identified ({cause}): {names}." for cause, names in causes]
+        notes += [f"n.i.: not identified ({cause}): {names}." for cause, names in causes]
+        if any(cause == "no overlap" or cause.startswith("determine") for cause, _ in causes):
+            notes.append("If one variable is made from others, write it so: I(x**2), or a*b.")
+        return notes
 
     def __repr__(self) -> str:
         return str(self.summary())

@@ -15,6 +15,7 @@ import numpy as np
 from ..engine.threads import in_order, serial_blas, threads_worth
 from ..frame import Columns
 from ..inference.crossfit import CrossFit
+from ..limits import require_memory
 from .basis import Basis
 from .candidates import Screen
 from .constants import DETERMINED
@@ -27,6 +28,8 @@ from .outcome import Outcome, Shifted
 from .riesz import Riesz
 from .search import Covariates
 from .variance import Errors
+
+_BYTES_A_LEVEL = 320  # in each row: six extra terms, in several copies, and the first stage
 
 
 class _Effect(NamedTuple):
@@ -133,12 +136,15 @@ class Debiaser:
         """Those of one treatment: by estimand, then by subgroup, and then by response."""
         data, treatment = self._data, estimands[0].treatment
         observed, nothing = ~np.isnan(treatment.values), np.full(data.n_rows, np.nan)
-        if len(np.unique(treatment.values[observed])) < 2:
+        if (n_values := len(np.unique(treatment.values[observed]))) < 2:
             problem = "constant" if observed.any() else "never observed"
             for subgroup in list(population.subgroups) * len(estimands):
                 support = Support(subgroup & observed, subgroup, 0.0, problem)
                 yield from [_Effect(support, np.nan, np.inf, *3 * [nothing])] * len(outcomes)
             return
+        n_bytes = _BYTES_A_LEVEL * n_values * data.n_rows * treatment.discrete
+        advice = "Name the other variables in variables=; it is still controlled for."
+        require_memory(n_bytes, f"The effects of {treatment.name}'s {n_values:,} levels", advice)
         stage, doses = self._first_stage(treatment), self._doses(treatment)
         suspect = stage.free_shares.min() < np.sqrt(DETERMINED)
         tied = self._dependence.relation(treatment.columns, self._alone(treatment), suspect)

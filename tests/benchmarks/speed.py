@@ -251,7 +251,7 @@ def others(only):
             forest.predict_proba(test[0])
 
     with peers.r_session(pd.concat([data, new])) as r, tempfile.TemporaryDirectory() as folder:
-        r("library(grf); library(ranger); library(rpart); 0")
+        r("library(ranger); library(rpart); 0")
         r("new <- d[-(1:5000), ]; d <- d[1:5000, ]; 0")
         in_r, on = partial(peers.timed_in_r, r), f"num.threads = {THREADS}"
         ranger = f"ranger(factor(y) ~ ., d, probability = TRUE, mtry = 3, {on}"
@@ -259,10 +259,6 @@ def others(only):
         unpruned = "cp = 0, minsplit = 2, maxcompete = 0, maxsurrogate = 0"
         without, permuted = in_r(ranger + ")"), in_r(ranger + ", importance = 'permutation')")
         r(f"f <- {ranger}, keep.inbag = TRUE); 0")
-        grf = in_r(
-            "average_treatment_effect(causal_forest(d[!names(d) %in% c('y', 'x5')], d$y, d$x5, "
-            f"{on}))"
-        )
         ours, theirs = Path(folder, "ours"), Path(folder, "theirs")
         save = {"joblib, scikit-learn": partial(joblib.dump, forests["scikit-learn"], theirs)}
         for job in (partial(res.save, ours), *save.values()):
@@ -302,12 +298,6 @@ def others(only):
                 {"ranger": in_r(f"predict(f, new, type = 'se', se.method = 'infjack', {on})")},
                 2,
             ),
-            "tuned fit and 12 effects": (
-                lambda: model.fit(**how).get_margeff(),
-                {"grf, one effect": grf},
-                2,
-            ),
-            "summary": (after_fit(lambda res: res.summary()), {"grf, one effect": grf}, 2),
             "partial dependence, with its band": (
                 after_fit(lambda res: res.partial_dependence("x0")),
                 {f"{k}, no band": partial(dependence, f) for k, f in forests.items()},

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..engine.links import LINKS
 from .basis import Functions
-from .constants import LEAST_UNITS, LENIENCY, TRIFLE, TRIFLE_OF_SPREAD
+from .constants import LEAST_UNITS, LENIENCY, TELLING_ABSENCE, TRIFLE, TRIFLE_OF_SPREAD
 from .regression import Regression
 from .search import Covariates, Nonlinear
 
@@ -47,6 +47,7 @@ def for_levels(
             uneven = uneven | fit.uneven_columns()
             converged &= fit.finish()
             indices[:, level] = fit.index, fit.left_out_index()
+            indices[1, level] += _rules(fit)
             nonlinear.append(fit.nonlinear())
     if len(dummies) == 2:
         indices[:, 0] = -indices[:, 1]
@@ -59,6 +60,26 @@ def for_levels(
     ]
     given = means, held_out, indices[0], level_means, np.array(within), np.empty(0)
     return FirstStage(None, *given, nonlinear, converged)
+
+
+def _rules(fit: Regression) -> np.ndarray:
+    """Minus infinity where a rule seems to bar the level, and infinity where one compels it.
+
+    A shrunk logit is far from 0 or 1 in a small sample. But a large cell of a dummy, of a step or
+    of their product does not lack a level by chance.
+    """
+    share, sampling = np.average(fit.y, weights=fit.weights), fit.sampling
+    # Rows count for less where whole clusters are treated alike.
+    worth = 1 / sampling.design_effect(np.where(fit.weights > 0, fit.y - share, 0))
+    pushes = np.zeros(len(fit.y))
+    for feature in fit.features[1 : len(fit.terms)]:
+        if len(np.unique(feature[:100])) <= 4:
+            cells = np.unique(feature, return_inverse=True)[1]
+            sizes, at_level = (np.bincount(cells, (fit.weights > 0) * a) for a in (1, fit.y))
+            for push, count, chance in ((-np.inf, 0, 1 - share), (np.inf, sizes, share)):
+                surprise = -worth * sizes * np.log(chance)
+                pushes[((at_level == count) & (surprise > TELLING_ABSENCE))[cells]] = push
+    return pushes
 
 
 def for_number(

@@ -76,6 +76,19 @@ def test_assignment_by_a_rule_has_no_overlap(rule, n_rows):
     )
 
 
+@pytest.mark.parametrize("barred", [lambda x: x.x0 < -0.25, lambda x: x.man == 0])
+@pytest.mark.parametrize("n_rows", [150, 1000])
+def test_a_barred_group_has_no_overlap_but_the_treated_have(barred, n_rows):
+    x = normals(rng := np.random.default_rng(4), n_rows, 3).assign(
+        man=1 * (rng.random(n_rows) < 0.6)
+    )
+    res = fit(x.assign(d=~barred(x) & (rng.random(n_rows) < 0.5)))
+    everyone = res.get_margeff(variables="d")
+    assert everyone.params.isna().all()
+    assert everyone.details.overlap.d == pytest.approx(1 - barred(x).mean(), abs=0.07)
+    assert res.get_margeff(variables="d", by="d").params.isna().tolist() == [True, False]
+
+
 def test_a_treatment_that_is_constant_within_levels_has_no_overlap():
     data = pd.DataFrame({"county": np.arange(1500) // 5}).assign(d=lambda x: x.county % 2)
     assert fit(data, "y ~ d + C(county)").get_margeff(variables="d").params.isna().all()

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 import patsy
-from numpy.typing import ArrayLike
 
 from .. import arguments
 from ..arguments import names_its_arguments
@@ -31,7 +30,8 @@ if TYPE_CHECKING:
     from ..report.tables import Summary
     from .out_of_sample import OutOfSampleResults
 
-Restrictions: TypeAlias = str | Sequence[str] | ArrayLike | tuple[ArrayLike, ArrayLike]
+Numbers: TypeAlias = np.ndarray | Sequence[float] | Sequence[Sequence[float]]
+Restrictions: TypeAlias = str | Sequence[str] | Numbers | tuple[Numbers, Numbers | float]
 
 
 class Names(NamedTuple):

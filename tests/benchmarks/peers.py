@@ -8,10 +8,11 @@ from pathlib import Path
 
 from harness import THREADS
 from sklearn import ensemble
-from sklearnex import ensemble as onedal
 
 
 def python_forests(n_trees, mtry, minsize, regression=False):
+    from sklearnex import ensemble as onedal  # the benchmarks that use only R do not need it
+
     kind = "RandomForestRegressor" if regression else "RandomForestClassifier"
     same = {"max_features": mtry, "min_samples_split": minsize, "n_jobs": THREADS}
     return {

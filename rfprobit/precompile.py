@@ -56,6 +56,7 @@ def run(job: str) -> None:
                 results.importance(loss="error")
                 with warnings.catch_warnings(action="ignore"):  # of too few trees
                     results.get_prediction(data.head(1))
+                    results.get_margeff(debias=False)
             if "n_trees" in results.settings:
                 results.error_curve(data)
 

@@ -37,7 +37,8 @@ class Errors:
 
     def of(self, representer: Representer) -> tuple[np.ndarray, float]:
         """The influence of each row's residual, and Satterthwaite's degrees of freedom."""
-        fit, cells, values = self._fit, self._cells, representer.values
+        size = abs(representer.values).max() or 1.0  # divided out, so that no power overflows
+        fit, cells, values = self._fit, self._cells, representer.values / size
         sampling, squares = fit.sampling, values**2
         expected = alone = sampling.totals(squares * self._variances)
         modelled = sampling.totals(squares * self._variances / fit.weights)
@@ -61,9 +62,9 @@ class Errors:
         null = null / (1 - np.bincount(cells, shares**2).clip(max=0.5))  # m / (m - 1), for m rows
         surplus = self._known * np.minimum(one, wanted / PSEUDO_ROWS)
         wanted = null.clip(wanted - surplus, wanted + PSEUDO_ROWS * one)
-        bias = representer.bias_variance / (modelled.sum() or np.inf)
+        bias = representer.bias_variance / size**2 / (modelled.sum() or np.inf)
         bias += self._unfound**2 * expected.sum() / (alone.sum() or np.inf)
-        scales = np.sqrt((1 + bias) * wanted / np.where(seen > 0, seen, np.inf))
+        scales = size * np.sqrt((1 + bias) * wanted / np.where(seen > 0, seen, np.inf))
         return influence * scales[cells], np.inf if df > NORMAL_DF and sampling.df == np.inf else df
 
 

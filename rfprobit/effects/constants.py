@@ -45,6 +45,6 @@ NORMAL_DF = 120  # beyond this, t is within 1% of the normal, and independent ro
 # Identification
 DETERMINED = 0.002  # the share of a variable's variance that the others must leave free
 NO_CHANCE = 0.02  # of a level's overall share: a row with a lower propensity has no overlap
-TELLING_ABSENCE = 14.0  # minus the log of one in a million: the chance that a cell lacks a level
+TELLING = 14.0  # the log-likelihood of one in a million, beyond which assignment is not random
 LEAST_OVERLAP = 0.85  # the share of rows that must have it
 LEAST_UNITS = 5  # rows or clusters, at each level that is compared

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..engine.links import LINKS
 from .basis import Functions
-from .constants import LEAST_UNITS, LENIENCY, TELLING_ABSENCE, TRIFLE, TRIFLE_OF_SPREAD
+from .constants import LEAST_UNITS, LENIENCY, TELLING, TRIFLE, TRIFLE_OF_SPREAD
 from .regression import Regression
 from .search import Covariates, Nonlinear
 
@@ -30,6 +30,7 @@ class FirstStage(NamedTuple):
     spread: np.ndarray  # [row]: the logarithm of a number's conditional standard deviation
     nonlinear: Sequence[Nonlinear]
     converged: bool
+    telling: bool = True  # whether levels depend on the other columns beyond all chance
 
 
 def for_levels(
@@ -40,14 +41,21 @@ def for_levels(
     dummies = 1.0 * (doses == np.arange(np.nanmax(doses) + 1)[:, None])
     shares = (dummies @ weights / weights.sum()).clip(1e-9, 1 - 1e-9)
     indices = logit.quantile(shares)[:, None] * np.ones((2, 1, len(doses)))
-    nonlinear, converged, leniency = [], True, LENIENCY - TRIFLE * covariates.sampling.n_units
+    nonlinear, gains, converged = [], [0.0], True
+    leniency = LENIENCY - TRIFLE * covariates.sampling.n_units
     for level in range(len(dummies) == 2, len(dummies)):
         if LEAST_UNITS <= dummies[level].sum() <= dummies.sum() - LEAST_UNITS:
             fit = Regression(covariates, dummies[level], logit, weights, own, leniency)
             uneven = uneven | fit.uneven_columns()
             converged &= fit.finish()
             indices[:, level] = fit.index, fit.left_out_index()
-            indices[1, level] += _rules(fit)
+            # Rows count for less where whole clusters are treated alike.
+            worth = 1 / fit.sampling.design_effect((weights > 0) * (fit.y - shares[level]))
+            indices[1, level] += _rules(fit, shares[level], worth)
+            odds = np.where(
+                fit.y, fit.at.mean / shares[level], (1 - fit.at.mean) / (1 - shares[level])
+            )
+            gains.append(worth * weights @ np.log(odds))
             nonlinear.append(fit.nonlinear())
     if len(dummies) == 2:
         indices[:, 0] = -indices[:, 1]
@@ -59,18 +67,15 @@ def for_levels(
         _within(codes, dummy - share, weights) for dummy, share in zip(dummies, shares, strict=True)
     ]
     given = means, held_out, indices[0], level_means, np.array(within), np.empty(0)
-    return FirstStage(None, *given, nonlinear, converged)
+    return FirstStage(None, *given, nonlinear, converged, max(gains) > TELLING)
 
 
-def _rules(fit: Regression) -> np.ndarray:
+def _rules(fit: Regression, share: float, worth: float) -> np.ndarray:
     """Minus infinity where a rule seems to bar the level, and infinity where one compels it.
 
     A shrunk logit is far from 0 or 1 in a small sample. But a large cell of a dummy, of a step or
     of their product does not lack a level by chance.
     """
-    share, sampling = np.average(fit.y, weights=fit.weights), fit.sampling
-    # Rows count for less where whole clusters are treated alike.
-    worth = 1 / sampling.design_effect(np.where(fit.weights > 0, fit.y - share, 0))
     pushes = np.zeros(len(fit.y))
     for feature in fit.features[1 : len(fit.terms)]:
         if len(np.unique(feature[:100])) <= 4:
@@ -78,7 +83,7 @@ def _rules(fit: Regression) -> np.ndarray:
             sizes, at_level = (np.bincount(cells, (fit.weights > 0) * a) for a in (1, fit.y))
             for push, count, chance in ((-np.inf, 0, 1 - share), (np.inf, sizes, share)):
                 surprise = -worth * sizes * np.log(chance)
-                pushes[((at_level == count) & (surprise > TELLING_ABSENCE))[cells]] = push
+                pushes[((at_level == count) & (surprise > TELLING))[cells]] = push
     return pushes
 
 

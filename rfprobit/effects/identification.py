@@ -52,6 +52,7 @@ def level_support(
         kept &= (chances > trim * (chances.sum(axis=0) if len(levels) > 1 else 1)).all(axis=0)
     rows, donors = subgroup & kept, kept if whole else subgroup & kept
     covered = (chances >= NO_CHANCE * shares[:, None])[~(own[levels] & whole)].all(axis=0)
+    covered |= not stage.telling
     overlap = weights @ (rows & covered) / (weights @ rows or np.inf)
     problem = max(_too_few(data, donors & (values == level)) for level in levels)
     problem = problem and f"{problem} at one level"

@@ -37,7 +37,9 @@ class Regression(Searched):
         if promising and len(np.unique(self.sampling.units[self.weights > 0])) >= 2 * LEAST_UNITS:
             self._trees = self._boost(TREE_ROUNDS if learner is not None else TREE_ROUNDS[:-1])
             learners.append(self._trees({}))
-        self.add(np.reshape(learners, (len(learners), len(self.y))), np.ones(len(learners)))
+        # The likelihood counts rows, so with clusters a prior must be firmer to weigh the same.
+        features = np.reshape(learners, (len(learners), len(self.y)))
+        self.add(features, 1 / self.inflation(features))
         while (converged := self.converge()) and (self.params[n_terms:] < 0).any():
             worst = int(self.params[n_terms:].argmin())
             self.keep(np.arange(len(self.params)) != n_terms + worst)

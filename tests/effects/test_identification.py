@@ -59,6 +59,14 @@ def test_a_treatment_randomised_over_clusters_is_not_refused():
         assert fit(data, groups="g").get_margeff(variables="d").params.notna().all()
 
 
+@pytest.mark.parametrize("seed", [28, 334, 363])
+def test_a_chance_fit_to_a_few_clusters_does_not_refuse_their_treatment(seed):
+    rng, cluster = np.random.default_rng(seed), np.repeat(np.arange(40), 20)
+    x, (c, c2, _) = rng.standard_normal(800), rng.standard_normal((3, 40))[:, cluster]
+    data = pd.DataFrame({"d": cluster < 6, "x": x, "c": c, "c2": c2, "g": cluster})
+    assert fit(data, groups="g").get_margeff(variables="d").params.notna().all()
+
+
 RULES = {
     "threshold": lambda x: x.x0 > 0.2,
     "score": lambda x: x.x0 + x.x1 - x.x2 > 0,

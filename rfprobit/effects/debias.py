@@ -164,7 +164,9 @@ class Debiaser:
             evaluated = [self._evaluate(treatment, one) for one in counterfactuals]
             problem = self._dependence.problem([(e.factor, e.columns) for e in evaluated], observed)
             problem = problem or tied
-            shifted = cache(lambda outcome, at=evaluated: [outcome.under(*e[1::2]) for e in at])
+            shifted = cache(
+                lambda outcome, at=evaluated: [outcome.under(e.columns, e.outputs) for e in at]
+            )
             for subgroup in population.subgroups:
                 given = data, stage, treatment, counterfactuals, subgroup & observed
                 if treatment.discrete:
@@ -195,12 +197,12 @@ class Debiaser:
         weights, features = self._data.weights, outcome.features
         shares = weights * support.rows / (weights @ support.rows)
         by_row, gradient = np.zeros(len(shares)), np.zeros(len(features))
-        extra_gradient = np.zeros(len(riesz.params))
+        extra_gradient, own_moves = np.zeros(len(riesz.params)), riesz.moves @ features
         for (factor, columns, dose, _), (terms, differences, at) in counterfactuals:
             mean = at.mean + outcome.origin / outcome.scale
             factor, extra = np.where(support.rows, factor, 0.0), riesz.extra.at(dose, columns)
             slopes = factor * at.slope / (mean if log else 1)
-            moves = riesz.params @ extra + riesz.moves @ features + riesz.moves[terms] @ differences
+            moves = riesz.params @ extra + own_moves + riesz.moves[terms] @ differences
             by_row += factor * (np.log(mean) if log else mean) + slopes * moves
             gradient += features @ (slopes := shares * slopes)
             gradient[terms] += differences @ slopes

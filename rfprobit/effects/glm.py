@@ -108,14 +108,15 @@ class Glm:
         pull = (self.y - self.at.mean) / self.at.slope
         return self.index - pull * leverages / (1 - leverages)
 
+    def clustering(self, values: np.ndarray) -> float:
+        """The sum of squares of the clusters' totals, over that of the rows."""
+        return float(np.sum(self.sampling.totals(values) ** 2) / (values @ values or 1.0))
+
     def correlation(self) -> float:
         """Of two rows' errors in one cluster."""
         if self.sampling.clusters is None:
             return 0.0
-        between = [
-            np.sum(self.sampling.totals(values) ** 2) / (values @ values or 1.0) - 1
-            for values in (self.scores, np.sqrt(self.information))
-        ]
+        between = [self.clustering(v) - 1 for v in (self.scores, np.sqrt(self.information))]
         return float(np.clip(between[0] / (between[1] or 1.0), 0, 1))
 
     def inflation(self, features: np.ndarray) -> np.ndarray:

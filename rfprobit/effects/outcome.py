@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.links import Curve, curve
-from ..families import Response
+from ..families import Gaussian, Response
 from ..frame import Columns
 from .basis import reading
 from .regression import Regression
@@ -28,7 +28,7 @@ class Outcome(Regression):
         weights, y = covariates.sampling.weights, response.y
         self.origin, self.scale, self._response = 0.0, 1.0, response
         if response.link == "linear":
-            self.origin = float(y[0] + np.average(y - y[0], weights=weights))
+            self.origin = Gaussian().origin(y, weights)
             size = abs(y - self.origin).max() or 1.0  # divided out, so that no square overflows
             self.scale = float(size * np.std((y - self.origin) / size)) or 1.0
         super().__init__(covariates, (y - self.origin) / self.scale, response.link, weights)

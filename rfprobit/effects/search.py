@@ -88,8 +88,8 @@ class Searched(Glm):
     def uneven_columns(self) -> set[int]:
         """The numbers whose bins differ beyond any curve, as those of a code would."""
         scores, functions = self.scores, self.basis.functions
-        design_effect = np.sum(self.sampling.totals(scores) ** 2) / (scores @ scores or 1.0)
-        z = self._screen.unevenness(np.array([scores, self.information]), max(design_effect, 1))
+        design_effect = max(self.clustering(scores), 1)
+        z = self._screen.unevenness(np.array([scores, self.information]), design_effect)
         bent = self.bent_columns()
         prices = [1 + np.log(len(bent) if j in bent else len(z)) for j in range(len(z))]
         found = self._allowed & (z > np.sqrt(2 * np.array(prices)))

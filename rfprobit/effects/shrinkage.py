@@ -62,7 +62,7 @@ class Mixture:
         return joint / joint.sum(axis=0)
 
     def learnt_prior(self, blocks: np.ndarray) -> np.ndarray:
-        """The chances that make the masked blocks likeliest, with one more block spread evenly."""
+        """The chances that make these blocks likeliest, with one more block spread evenly."""
         likelihoods, prior = self._likelihoods[:, blocks], np.ones(len(self._odds))
         for _ in range(15):
             prior = 1 / len(prior) + prior * (likelihoods @ (1 / (prior @ likelihoods)))

@@ -1,6 +1,6 @@
 """Columns as ranks, which is all that growing a tree needs of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -68,10 +68,3 @@ def _pack(
 def codes_of(coded: Coded, column: int) -> np.ndarray:
     word, shift, mask = coded.fields[column]
     return coded.words[word] >> shift & mask
-
-
-def without_columns(coded: Coded, columns: Sequence[int]) -> Coded:
-    """The same columns, but with the given ones marked constant, so that no tree splits on them."""
-    n_codes = coded.n_codes.copy()
-    n_codes[[j for j in columns if j < len(n_codes)]] = 1
-    return coded._replace(n_codes=n_codes)
